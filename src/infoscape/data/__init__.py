@@ -1,0 +1,1 @@
+"""Tables as the rest of the package sees them: validated columns, their kinds, and binning."""

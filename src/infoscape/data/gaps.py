@@ -1,0 +1,42 @@
+"""What happens to missing cells. They are never ranked or imputed."""
+
+from collections.abc import Sequence
+
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.errors import InfoscapeError, check_choice, listing
+
+POLICIES = ("drop", "category", "raise")
+SCAN_POLICIES = ("available", *POLICIES)
+FEWEST_ROWS_LEFT = 10
+
+
+def without_incomplete_rows(dataset: Dataset, roles: Roles, missing: str) -> tuple[Dataset, list[str]]:
+    """Apply the policy's effect on rows, and say what was dropped."""
+    check_choice("missing", missing, SCAN_POLICIES)
+    required = {"available": roles.fixed, "category": ()}.get(missing, roles.columns)
+    blamed = [position for position in required if dataset.columns[position].n_missing]
+    if not blamed:
+        return dataset, []
+    culprits = _by_missing_cells(dataset, blamed)
+    complete = dataset.is_complete(blamed)
+    if missing == "raise":
+        raise InfoscapeError(
+            f"Cells are missing in {culprits}, first in row {complete.argmin()}. "
+            "Use missing='drop' or missing='category'."
+        )
+    kept = dataset.take(complete)
+    if kept.n_rows < max(2, min(FEWEST_ROWS_LEFT, dataset.n_rows / 2)):
+        raise InfoscapeError(
+            f"Only {kept.n_rows} of {dataset.n_rows:,} rows are complete, because of {culprits}. "
+            "Leave those columns out, or use missing='category'."
+        )
+    dropped = dataset.n_rows - kept.n_rows
+    return kept, [f"Dropped {dropped:,} of {dataset.n_rows:,} rows with missing cells in {culprits}."]
+
+
+def with_missing_as_level(dataset: Dataset) -> Dataset:
+    return Dataset(tuple(column.with_missing_as_level() for column in dataset.columns), dataset.weights)
+
+
+def _by_missing_cells(dataset: Dataset, positions: Sequence[int]) -> str:
+    return listing(dataset.names(sorted(positions, key=lambda j: -dataset.columns[j].n_missing)))

@@ -1,0 +1,1 @@
+"""Subsets as integers, and measures as forms in their entropies."""
