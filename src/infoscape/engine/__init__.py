@@ -1,0 +1,1 @@
+"""Plan blocks of subsets, run them on threads, and reduce what comes back."""

@@ -1,0 +1,123 @@
+"""A formula's values for a block: from shared tables of entropies, or subset by subset."""
+
+from collections.abc import Callable
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from infoscape.engine.runner import Runner
+from infoscape.engine.tables import EntropyTables
+from infoscape.estimators.base import Estimates, Model
+from infoscape.kernels.faces import over_faces, over_members
+from infoscape.lattice.forms import Form, Formula, Layer
+from infoscape.lattice.ranks import Array, Block, binomials
+
+Evaluate = Callable[[Block], Estimates]
+
+
+def direct_evaluator(model: Model, formula: Formula) -> Evaluate:
+    terms = formula.terms
+
+    def evaluate(block: Block) -> Estimates:
+        estimates = model.forms(block, terms)
+        return estimates._replace(values=model.settle(formula.from_terms(estimates.values)))
+
+    return evaluate
+
+
+def shared_evaluator(tables: EntropyTables, formula: Formula, runner: Runner) -> Evaluate:
+    """`tables` must hold the orders that `lower_orders` lists."""
+    linear = _FormOverLattice(tables, formula.linear, formula.order, runner)
+    divisor = _FormOverLattice(tables, formula.divisor, formula.order, runner) if formula.divisor else None
+    rivals = None
+    if formula.maximum:
+        size, form = formula.maximum
+        whole = Block.whole(tables.n, size)
+        rivals = _FormOverLattice(tables, form, size, runner)(whole, tables.stored[size].values)
+
+    def evaluate(block: Block) -> Estimates:
+        estimates, maximum = tables.of_block(block), None
+        if formula.maximum and rivals is not None:
+            maximum = _gather(rivals, formula.maximum.size, block, take_maximum=True)
+        top = estimates.values
+        values = formula.combine(linear(block, top), maximum, divisor(block, top) if divisor else None)
+        return estimates._replace(values=tables.model.settle(values))
+
+    return evaluate
+
+
+def lower_orders(formula: Formula) -> set[int]:
+    """The orders below its own whose entropies a formula needs."""
+    sizes = {layer.size for layer in (*formula.linear, *(formula.divisor or ()))} - {0, formula.order}
+    return sizes | ({formula.maximum.size} if formula.maximum else set())
+
+
+def scratch_values(formula: Formula, n: int, has_target: bool) -> int:
+    """How many values `shared_evaluator` holds beside the tables."""
+    sizes = lower_orders(formula) - {1}
+    copies = 3 if len(sizes) > 1 else 2 * has_target
+    return copies * max((comb(n, size) for size in sizes), default=0)
+
+
+def pass_seconds(order: int) -> float:
+    """Roughly what a pass over the faces of one subset takes."""
+    return (5 + order) * 1e-9
+
+
+def _gather(values: Array, size: int, block: Block, take_maximum: bool = False) -> Array:
+    """Sum or maximise values of single members, or of faces, over each subset of a block."""
+    if size == 1:
+        return over_members(values, block.first(), block.size, take_maximum)
+    return over_faces(values, binomials(block.n, block.order), block.first(), block.size, take_maximum)
+
+
+class _Scaled(NamedTuple):
+    """A factor kept apart from its array, which spares a copy of a large table."""
+
+    factor: float
+    values: Array
+
+
+def _weighted(form: Form, size: int, entropies: Array) -> _Scaled | None:
+    parts = [_Scaled(form[layer], row) for y, row in enumerate(entropies) if (layer := Layer(size, bool(y))) in form]
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    return _Scaled(1.0, parts[0].factor * parts[0].values + parts[1].factor * parts[1].values)
+
+
+class _FormOverLattice:
+    """A linear form at one order, as: a constant + the subset's own term + sums over its members and faces."""
+
+    def __init__(self, tables: EntropyTables, form: Form, order: int, runner: Runner) -> None:
+        self.form, self.order = form, order
+        self.constant = form[Layer(0, True)] * tables.of_target if Layer(0, True) in form else 0.0
+        sizes = {layer.size for layer in form} - {0, order}
+        layers = ((size, _weighted(form, size, tables.stored[size].values)) for size in sorted(sizes))
+        self.lower: dict[int, _Scaled] = {}
+        for size, layer in layers:
+            assert layer is not None
+            # Deeper layers are folded upwards, so that one pass over the faces sums them all.
+            if size > 2 and (below := self.lower.pop(size - 1, None)):
+                layer = self._folded(below, layer, Block.whole(tables.n, size), runner)
+            self.lower[size] = layer
+        assert set(self.lower) <= {1, order - 1}, "a form's layers above the first must be consecutive"
+
+    def _folded(self, below: _Scaled, layer: _Scaled, whole: Block, runner: Runner) -> _Scaled:
+        folded = np.empty(whole.size)
+        times_counted = self.order - whole.order + 1
+
+        def compute(block: Block) -> None:
+            faces = _gather(below.values, whole.order - 1, block) * below.factor / times_counted
+            folded[block.span] = faces + layer.factor * layer.values[block.span]
+
+        runner.run(compute, whole, pass_seconds(whole.order))
+        return _Scaled(1.0, folded)
+
+    def __call__(self, block: Block, entropies: Array) -> Array:
+        own = _weighted(self.form, self.order, entropies)
+        total = np.zeros(block.size) if own is None else own.factor * own.values
+        for size, layer in self.lower.items():
+            total += layer.factor * _gather(layer.values, size, block)
+        total += self.constant
+        return total

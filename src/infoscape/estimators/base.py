@@ -1,0 +1,91 @@
+"""What the engine asks of an estimator."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from infoscape.data.columns import Array
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.lattice.forms import Terms
+from infoscape.lattice.measures import Measure
+from infoscape.lattice.ranks import Block
+
+MOST_ALONE = 0.1
+"""A subset is undersampled when more than this share of its rows are alone in their cell."""
+
+
+class Estimates(NamedTuple):
+    """Results for a block. The last axis of each array runs over its subsets."""
+
+    values: Array
+    """In bits. NaN where a subset has too few rows for any estimate."""
+    rows: Array | None = None
+    """The rows that each subset used, if they differ."""
+    alone: Array | None = None
+    """The share of rows alone in their cell, for estimators that count."""
+
+    def undersampled(self) -> Array:
+        return np.isnan(self.values) if self.alone is None else self.alone > MOST_ALONE
+
+
+class Model(ABC):
+    """An estimator bound to a dataset. Every entropy that it gives is conditional on `roles.given`."""
+
+    shares_entropies = False
+    """Whether `entropies` works, so that a subset's entropy serves all of its supersets."""
+    counts_cells = False
+    """Whether its estimates tell how many rows are alone in their cell."""
+
+    def __init__(self, dataset: Dataset, roles: Roles) -> None:
+        self.dataset = dataset
+        self.roles = roles
+        """Blocks index `roles.members`, which a model may put in the order that suits it."""
+
+    def entropies(self, block: Block) -> Estimates:
+        """The entropy of each subset and, in a second row if there is a target, of each subset with it."""
+        masks = np.ones((1 + bool(self.roles.target), block.order + 1), bool)
+        masks[0, -1] = False
+        return self.forms(block, Terms(masks, np.eye(len(masks))))
+
+    def settle(self, values: Array) -> Array:
+        """Finish a measure's values once its entropies are summed."""
+        return values
+
+    @abstractmethod
+    def forms(self, block: Block, terms: Terms) -> Estimates:
+        """Each form, on each subset's complete rows."""
+
+    @abstractmethod
+    def seconds(self, block: Block, n_terms: int | None) -> float:
+        """Roughly how long one subset takes in `forms`, or in `entropies` if `n_terms` is None."""
+
+
+@dataclass(frozen=True)
+class Estimator(ABC):
+    def prepare(self, dataset: Dataset, roles: Roles, order: int) -> tuple["Estimator", Dataset]:
+        """Settle any automatic parameter for subsets of this order, and transform the data."""
+        return self, dataset
+
+    @abstractmethod
+    def model(self, dataset: Dataset, roles: Roles) -> Model:
+        """Bind to a dataset that `prepare` returned."""
+
+    @abstractmethod
+    def supports(self, dataset: Dataset, roles: Roles, order: int) -> bool:
+        """Whether the rows are enough to reach this order when the user names none."""
+
+    @abstractmethod
+    def check(self, measure: Measure) -> None:
+        """Refuse a measure that this estimator cannot give."""
+
+    @property
+    def respects_signs(self) -> bool:
+        """Whether only round-off can make a non-negative measure negative."""
+        return False
+
+    @property
+    def needs_all_columns(self) -> bool:
+        """Whether a subset's estimate depends on columns outside it."""
+        return False

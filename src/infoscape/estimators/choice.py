@@ -1,0 +1,61 @@
+"""Estimators by name, and the rules behind "auto"."""
+
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from infoscape.data.columns import Column
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.gaps import with_missing_as_level
+from infoscape.errors import check_choice, listing, notify
+from infoscape.estimators.base import Estimator
+from infoscape.estimators.binned import Binned
+from infoscape.estimators.layouts import Variable
+
+ESTIMATORS: dict[str, type[Estimator]] = {"binned": Binned}
+
+CORRECTION = "schurmann"
+TINY_ROWS = 32
+MOST_ALONE_CORRECTED = 0.25
+
+
+def chosen(estimator: Estimator | str) -> Estimator | None:
+    """The estimator that the user asked for, or None for "auto"."""
+    if isinstance(estimator, Estimator):
+        return estimator
+    check_choice("estimator", estimator, ["auto", *ESTIMATORS])
+    return None if estimator == "auto" else ESTIMATORS[estimator]()
+
+
+def for_scan(dataset: Dataset, roles: Roles, order: int) -> Estimator:
+    return Binned(correction=CORRECTION)
+
+
+def for_counts(dataset: Dataset, roles: Roles) -> Binned:
+    """Count discrete columns as they are, and correct the bias if many rows are alone in their cell."""
+    dataset = with_missing_as_level(dataset)
+    columns = [dataset.columns[j] for j in roles.columns]
+    exact = Binned(bins=max(2, *(len(column.levels) for column in columns)))
+    counts = np.bincount(Variable.of(columns, len(dataset)).codes, dataset.weights)
+    alone, rows = int(np.count_nonzero(counts == 1)), dataset.n_rows
+    if alone <= rows / 100 and (alone < 5 or alone < len(counts) / 100):
+        return exact
+    if rows <= TINY_ROWS or (alone == rows and _is_truth_table(dataset, roles)):
+        notify(f"The {rows} rows were counted exactly, as a whole population. As a sample they are too few.")
+        return exact
+    if alone > MOST_ALONE_CORRECTED * rows:
+        notify(
+            f"Too few rows for {listing(dataset.names(roles.columns))}: {alone / rows:.0%} are alone in their cell, "
+            "so the estimate is biased even after correction. Use fewer columns or merge rare levels."
+        )
+    return replace(exact, correction=CORRECTION)
+
+
+def _is_truth_table(dataset: Dataset, roles: Roles) -> bool:
+    """Whether several columns run through every combination of their levels exactly once."""
+    inputs: list[Column] = []
+    for column in (dataset.columns[j] for j in roles.columns if len(dataset.columns[j].levels) < len(dataset)):
+        if Variable.of([*inputs, column], len(dataset)).levels == prod(len(c.levels) for c in (*inputs, column)):
+            inputs.append(column)
+    return prod(len(column.levels) for column in inputs) == len(dataset)

@@ -1,0 +1,133 @@
+"""Entropies from the counts of cells, by whichever kernel suits a block."""
+
+from functools import cached_property
+
+import numpy as np
+
+from infoscape.data.columns import Array, Column
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.errors import InfoscapeError
+from infoscape.estimators.base import Estimates, Model
+from infoscape.estimators.layouts import (
+    MOST_PLANE_LEVELS,
+    Counted,
+    PartitionLayout,
+    PlainLayout,
+    PlaneLayout,
+    Variable,
+)
+from infoscape.kernels.cell_terms import cell_terms
+from infoscape.lattice.forms import Terms
+from infoscape.lattice.ranks import Block
+
+Layout = PlainLayout | PartitionLayout | PlaneLayout
+
+GRAIN = 2.0**-44
+"""Entropies are multiples of this, so adding them is exact and no order of columns changes a measure."""
+FEW_LEVELS = 4
+ESCORT_TOTAL = 2**52
+
+
+class CountModel(Model):
+    counts_cells = True
+
+    def __init__(self, dataset: Dataset, roles: Roles, correction: str | None) -> None:
+        counts = {j: dataset.columns[j].counts() for j in roles.members}
+        members = sorted(roles.members, key=lambda j: _cheap_first(dataset.columns[j], counts[j]))
+        super().__init__(dataset, roles._replace(members=tuple(members)))
+        self._counts = [counts[j] for j in members]
+        self.shares_entropies = all(count.sum() == len(dataset) for count in self._counts)
+        self.counted = Counted(
+            [self._joined((j,)) for j in members],
+            self._joined(roles.target),
+            self._joined(roles.given),
+            dataset.weights,
+            cell_terms(dataset.n_rows, len(dataset), correction),
+        )
+        self._plain = PlainLayout(self.counted)
+
+    def _joined(self, positions: tuple[int, ...]) -> Variable:
+        return Variable.of([self.dataset.columns[j] for j in positions], len(self.dataset))
+
+    @cached_property
+    def _planes(self) -> PlaneLayout:
+        return PlaneLayout(self.counted, has_gaps=not self.shares_entropies)
+
+    @cached_property
+    def _partitions(self) -> PartitionLayout:
+        return PartitionLayout(self.counted, self._counts)
+
+    @cached_property
+    def _given_sum(self) -> int:
+        return int(self._plain.sums(Block.of_nothing(len(self._counts)), np.zeros((1, 1), bool)).terms[0, 0])
+
+    def _cheapest(self, block: Block, n_terms: int | None) -> tuple[float, Layout]:
+        layouts: list[Layout] = [self._plain]
+        if block.chosen is None:
+            layouts += [self._planes, self._partitions] if n_terms is None else [self._planes]
+        n_terms = n_terms or 1 + bool(self.roles.target)
+        return min(((layout.cost(block, n_terms), layout) for layout in layouts), key=lambda pair: pair[0])
+
+    def seconds(self, block: Block, n_terms: int | None) -> float:
+        return self._cheapest(block, n_terms)[0] * 1e-9
+
+    def entropies(self, block: Block) -> Estimates:
+        masks = np.ones((1 + bool(self.roles.target), block.order + 1), bool)
+        masks[1:, -1] = False
+        sums, alone, _ = self._cheapest(block, None)[1].sums(block, masks)
+        n_rows = self.dataset.n_rows
+        return Estimates(self._bits(self._given_sum - sums[::-1], n_rows), alone=alone / n_rows)
+
+    def forms(self, block: Block, terms: Terms) -> Estimates:
+        # The kernels start from the whole table, and the condition alone ends the list.
+        whole = np.ones(block.order + 1, bool)
+        is_whole = terms.masks[:, : block.order + bool(self.roles.target)].all(axis=1)
+        masks = np.vstack([whole, terms.masks[~is_whole], ~whole])
+        weights = np.column_stack([terms.weights[:, is_whole].sum(axis=1), terms.weights[:, ~is_whole]])
+        sums, alone, rows = self._cheapest(block, len(masks))[1].sums(block, masks)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            values = weights @ self._bits(sums[-1] - sums[:-1], rows)
+            share = np.where(rows, alone / rows, 1)
+        return Estimates(values, None if self.shares_entropies else np.asarray(rows), share)
+
+    def _bits(self, sums: Array, rows: Array | int) -> Array:
+        bits: Array = sums * (1 / (self.counted.terms.scale * GRAIN) / rows)
+        np.rint(bits, out=bits)
+        bits *= GRAIN
+        return bits
+
+
+def _cheap_first(column: Column, counts: Array) -> tuple[int, int]:
+    """The lowest member of a subset is counted most often, and the highest decides the size of its table."""
+    size_class = (len(column.levels) > FEW_LEVELS) + (len(column.levels) > MOST_PLANE_LEVELS)
+    return size_class, -int(counts.max(initial=0))
+
+
+class EscortModel(Model):
+    """Counts with the joint distribution of all columns deformed once, into fixed-point row weights."""
+
+    shares_entropies = counts_cells = True
+
+    def __init__(self, dataset: Dataset, roles: Roles, exponent: float) -> None:
+        if dataset.has_gaps(roles.columns):
+            raise InfoscapeError("Escort probabilities need whole rows. Use missing='drop' or 'category'.")
+        cells = Variable.of([dataset.columns[j] for j in roles.columns], len(dataset)).codes
+        _, examples = np.unique(cells, return_index=True)
+        counts = np.bincount(cells, dataset.weights)
+        counts = counts[counts > 0]
+        logs = exponent * np.log(counts)
+        deformed = np.exp(logs - logs.max())
+        weights = np.rint(deformed / np.sort(deformed).sum() * ESCORT_TOTAL).astype(np.int64)
+        distinct = dataset.take(examples).columns
+        self._deformed = CountModel(Dataset(distinct, weights), roles, None)
+        self._observed = CountModel(Dataset(distinct, counts.astype(np.int64)), roles, None)
+        super().__init__(dataset, self._observed.roles)
+
+    def seconds(self, block: Block, n_terms: int | None) -> float:
+        return 10 * self._observed.seconds(block, n_terms)
+
+    def entropies(self, block: Block) -> Estimates:
+        return self._deformed.entropies(block)._replace(alone=self._observed.entropies(block).alone)
+
+    def forms(self, block: Block, terms: Terms) -> Estimates:
+        return self._deformed.forms(block, terms)._replace(alone=self._observed.forms(block, terms).alone)

@@ -1,0 +1,67 @@
+"""The function of a cell's count that an entropy sums: N H = f(N) - sum of f(count).
+
+It is tabulated in fixed point, so sums are the same in any order of work, and a bias correction is just
+another table.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from infoscape.kernels.compiler import helper, kernel, unsigned
+from infoscape.lattice.ranks import Array
+
+EXACT_COUNTS = 2**16
+"""From here on f is c log c plus a constant, to within round-off."""
+
+# Schürmann (2004): f(c) = c G(c), with G(1) = -gamma - log(1 + a) and G(c + 1) = G(c) + (1 - (-a)^c) / c.
+# Grassberger's a = 1 has the least bias, but alternates for ever, which adds noise to well-filled cells.
+_DAMPING = {"grassberger": 1.0, "schurmann": 0.8}
+CORRECTIONS = (None, "miller_madow", *_DAMPING)
+
+
+class CellTerms(NamedTuple):
+    table: Array
+    scale: float
+    """Fixed-point units in one bit."""
+    even_offset: float
+    odd_offset: float
+
+
+@helper
+def _large_term(terms: CellTerms, count: int) -> int:
+    offset = terms.odd_offset if count & 1 else terms.even_offset
+    return int((count * math.log2(count) + offset) * terms.scale + 0.5)
+
+
+@helper
+def term(terms: CellTerms, count: int) -> int:
+    return int(terms.table[unsigned(count)]) if count < len(terms.table) else _large_term(terms, count)
+
+
+@kernel
+def _fill_large_terms(terms: CellTerms) -> None:
+    for count in range(EXACT_COUNTS, len(terms.table)):
+        terms.table[count] = _large_term(terms, count)
+
+
+@lru_cache(maxsize=4)
+def cell_terms(total: int, stored_rows: int, correction: str | None) -> CellTerms:
+    """The terms for `total` observations. The table covers any count that unweighted rows can reach."""
+    counts = np.arange(1.0, min(total + 1, EXACT_COUNTS))
+    offset = 0.0 if correction is None else -0.5 / math.log(2)
+    if correction in _DAMPING:
+        damping = _DAMPING[correction]
+        steps = (1 - (-damping) ** counts[:-1]) / counts[:-1]
+        bits = counts * np.cumsum(np.append(-np.euler_gamma - math.log1p(damping), steps)) / math.log(2)
+    else:
+        bits = counts * np.log2(counts) + offset
+    scale = 2.0 ** (61 - math.ceil(math.log2(total * (math.log2(total) + 2))))
+    table = np.zeros(max(len(counts), stored_rows) + 1, np.int64)
+    table[1 : len(counts) + 1] = np.rint(bits * scale)
+    terms = CellTerms(table, scale, *((0.0, 2 * offset) if correction == "grassberger" else (offset, offset)))
+    if len(table) > EXACT_COUNTS:
+        _fill_large_terms(terms)
+    return terms
