@@ -1,0 +1,31 @@
+PYTHON ?= python3
+
+.PHONY: demo test bench
+
+demo: .venv/demo-ready
+	.venv/bin/python examples/digits.py
+
+test: .venv/test-ready
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+	.venv/bin/pytest -q
+
+bench: .venv/demo-ready .venv-peers/ready
+	.venv/bin/python benchmarks/speed.py --peers .venv-peers/bin/python $(WORKLOADS)
+
+.venv/bin/python .venv-peers/bin/python:
+	$(PYTHON) -m venv $(@:/bin/python=)
+
+.venv/demo-ready: pyproject.toml | .venv/bin/python
+	.venv/bin/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/test-ready: pyproject.toml | .venv/bin/python
+	.venv/bin/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv-peers/ready: benchmarks/peer-requirements.txt | .venv-peers/bin/python
+	.venv-peers/bin/python -m pip install --quiet --requirement $<
+	touch $@

@@ -1,0 +1,3 @@
+from infoscape.cli.main import main
+
+main()

@@ -1,0 +1,174 @@
+"""Options that every command spells the same way, and their translation into keywords."""
+
+import math
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+import infoscape as isc
+from infoscape.errors import InfoscapeError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Format = Literal["table", "csv", "json"]
+Direction = Literal["highest", "lowest", "both"]
+Columns = Annotated[list[str] | None, Parameter(negative=())]
+
+
+@Parameter(name="*", group="Input")
+@dataclass(frozen=True, kw_only=True)
+class Input:
+    """How to read the table.
+
+    Parameters
+    ----------
+    columns
+        Use only these columns: names or zero-based positions, separated by commas.
+    categorical
+        Columns whose numbers are labels.
+    weights
+        The column that says how many times each row was seen.
+    missing
+        What to do about missing cells. The default is available in a scan, and drop elsewhere.
+    header
+        Whether the first row names the columns. By default its cells decide.
+    """
+
+    columns: Columns = None
+    categorical: Columns = None
+    weights: str | None = None
+    missing: Literal["available", "drop", "category", "raise"] | None = None
+    header: bool | None = None
+
+    def read(self, file: str) -> "pd.DataFrame":
+        words = [word for entry in self.categorical or () for word in (entry, *entry.split(","))]
+        return isc.read(file, header=self.header, categorical=[*words, *map(int, filter(str.isdecimal, words))])
+
+    def keywords(self, table: "pd.DataFrame") -> dict[str, Any]:
+        weights = column_keys(table, [self.weights] if self.weights else None)
+        keywords = {
+            "columns": column_keys(table, self.columns),
+            "categorical": column_keys(table, self.categorical),
+            "weights": weights and weights[0],
+            "missing": self.missing,
+        }
+        return {name: value for name, value in keywords.items() if value is not None}
+
+
+@Parameter(name="*", group="Estimator")
+@dataclass(frozen=True, kw_only=True)
+class Estimation:
+    """How to estimate.
+
+    Parameters
+    ----------
+    estimator
+        With auto, the data decide, unless an option below names a parameter of one estimator.
+    bins
+        The most bins for a column. By default, as many as the rows support.
+    strategy
+        Bins of equal frequency (the default), of equal width, or by InfoTopo's rule.
+    correction
+        The bias correction of counts.
+    shared_range
+        Place one set of bin edges for the whole table.
+    escort
+        Deform the joint distribution by this exponent.
+    units
+        The units of the results.
+    seed
+        The seed of everything random.
+    jobs
+        Threads to use; all cores by default.
+    progress
+        Show progress. By default, for long jobs on a terminal.
+    """
+
+    estimator: Literal["auto", "binned"] = "auto"
+    bins: int | None = None
+    strategy: Literal["quantile", "uniform", "infotopo"] | None = None
+    correction: Literal["none", "miller_madow", "grassberger", "schurmann"] | None = None
+    shared_range: Annotated[bool | None, Parameter(negative=())] = None
+    escort: float | None = None
+    units: Literal["bits", "nats"] = "bits"
+    seed: int = 0
+    jobs: int | None = None
+    progress: bool | None = None
+
+    def keywords(self) -> dict[str, Any]:
+        return {
+            "estimator": self._estimator(),
+            "base": 2 if self.units == "bits" else math.e,
+            "random_state": self.seed,
+            "n_jobs": self.jobs,
+            "progress": "auto" if self.progress is None else self.progress,
+        }
+
+    def _estimator(self) -> Any:
+        from infoscape.estimators.choice import ESTIMATORS
+
+        known = {name: {field.name for field in fields(kind)} for name, kind in ESTIMATORS.items()}
+        named = {
+            key: value
+            for key, value in vars(self).items()
+            if value is not None and any(key in keys for keys in known.values())
+        }
+        if not named:
+            return self.estimator
+        for name, keys in known.items():
+            if self.estimator in ("auto", name) and set(named) <= keys:
+                return ESTIMATORS[name](**{key: None if value == "none" else value for key, value in named.items()})
+        options = " and ".join(f"--{key.replace('_', '-')}" for key in named)
+        raise InfoscapeError(f"--estimator {self.estimator} does not take {options}.")
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    """Where results go.
+
+    Parameters
+    ----------
+    format
+        The form of standard output.
+    out
+        A folder in which to save the whole result.
+    overwrite
+        Replace a result that is already in that folder.
+    """
+
+    format: Format = "table"
+    out: Path | None = None
+    overwrite: Annotated[bool, Parameter(negative=())] = False
+
+    def check(self) -> None:
+        """Fail before the work rather than after it."""
+        from infoscape.files.folders import check_destination
+
+        if self.out:
+            check_destination(self.out, self.overwrite)
+
+    def save(self, result: Any) -> None:
+        if self.out:
+            result.save(self.out, overwrite=self.overwrite)
+
+
+def column_keys(table: "pd.DataFrame", entries: list[str] | None) -> list[Hashable] | None:
+    """An entry is one column's whole name, or else names and positions separated by commas."""
+    if not entries:
+        return None
+    words = [word for entry in entries for word in ([entry] if entry in table else map(str.strip, entry.split(",")))]
+    return [int(word) if word.isdecimal() and word not in table else word for word in words]
+
+
+def parse_orders(text: str) -> list[int]:
+    """Read "3", "2,4" or "3-8"."""
+    parts = [re.fullmatch(r"\s*(\d{1,6})(?:-(\d{1,6}))?\s*", part) for part in text.split(",")]
+    if not all(parts):
+        raise InfoscapeError(f"Cannot read the orders {text!r}. Write them as 3, as 2,4 or as 3-8.")
+    return [order for part in parts if part for order in range(int(part[1]), int(part[2] or part[1]) + 1)]

@@ -1,0 +1,166 @@
+"""Tables saved as text."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from infoscape.errors import InfoscapeError, notify
+from infoscape.files.cells import GAPS, interpret, looks_numeric, parse_number
+from infoscape.files.grids import Grid, Layout, filled, find_layout
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SPACES = " "
+SEPARATORS = ("\t", ";", ",", "|")
+HEAD_ROWS = 200
+HEAD_CHARACTERS = 2**18
+HEAD_CELLS = 64
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+def read_delimited(raw: bytes, header: bool | None, labels: Collection[Hashable]) -> "pd.DataFrame":
+    """Columns in `labels`, by name or position, are read as text."""
+    text = _decoded(raw)
+    try:
+        separator, head = _separated_head(text)
+        layout = find_layout(head, header)
+        decimal = _decimal_mark(head[layout.first_row :], separator)
+        return _parsed(text, separator, decimal, layout, labels)
+    except csv.Error as error:
+        raise InfoscapeError(f"The file is not a table of text: {error}.") from None
+
+
+def _decoded(raw: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None or "\0" in str(match):
+        raise InfoscapeError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
+    return str(match).removeprefix("\ufeff")
+
+
+def _rows(text: str, separator: str) -> Iterator[list[str]]:
+    lines = (match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+    if separator == SPACES:
+        lines = (line.strip().replace("\t", SPACES) for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _head(text: str, separator: str) -> Grid:
+    head, size = [], 0
+    for row in islice(_rows(text, separator), HEAD_ROWS):
+        head.append(row)
+        size += sum(map(len, row))
+        if size > HEAD_CHARACTERS and len(head) > 20:
+            break
+    return head
+
+
+def _separated_head(text: str) -> tuple[str, Grid]:
+    """The separator that splits the top rows most evenly, and those rows."""
+
+    def evenness(head: Grid) -> float:
+        widths = [len(row) for row in head if filled(row)]
+        split = Counter(width for width in widths if width > 1)
+        return max(split.values()) / len(widths) if split else 0.0
+
+    heads = {separator: _head(text, separator) for separator in SEPARATORS}
+    best = max(SEPARATORS, key=lambda separator: round(evenness(heads[separator]), 1))
+    if evenness(heads[best]) > 0.3:
+        _refuse_lone_decimal_column(heads[best], best)
+        return best, heads[best]
+    spaced = _head(text, SPACES)
+    has_numbers = any(looks_numeric(cell) for row in spaced[-3:] for cell in row[:HEAD_CELLS])
+    return (SPACES, spaced) if evenness(spaced) > 0.8 and has_numbers else ("\t", heads["\t"])
+
+
+def _refuse_lone_decimal_column(head: Grid, separator: str) -> None:
+    rows = [row for row in head if filled(row)]
+    if separator == "," and len(rows[0]) == 1 and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(r)) for r in rows[1:]):
+        raise InfoscapeError(
+            f"{','.join(rows[-1])!r} could be one number with a decimal comma or two columns. "
+            "Use decimal points, or name both columns."
+        )
+
+
+def _decimal_mark(body: Grid, separator: str) -> str:
+    """The mark under which more cells are numbers. Where cells like 1,234 are all there is, commas group."""
+    cells = [cell for row in body for cell in row[:HEAD_CELLS] if "," in cell or "." in cell]
+    point, comma = (sum(parse_number(cell, mark) is not None for cell in cells) for mark in ".,")
+    is_comma = comma > point or (comma == point and separator == ";" and any("," in cell for cell in cells))
+    return "," if is_comma and separator != "," else "."
+
+
+def _parsed(text: str, separator: str, decimal: str, layout: Layout, labels: Collection[Hashable]) -> "pd.DataFrame":
+    import pandas as pd
+
+    width = len(layout.names)
+    as_text = [j for j, name in enumerate(layout.names) if name in labels or (j in labels and j not in layout.names)]
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            cells = pd.read_csv(
+                io.BytesIO(text.encode()),
+                sep=r"\s+" if separator == SPACES else separator,
+                decimal=decimal,
+                names=range(width),
+                index_col=False,
+                skiprows=layout.first_row,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                keep_default_na=False,
+                na_values=GAPS,
+                dtype=dict.fromkeys(as_text, str),
+            )
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        _refuse_ragged(text, separator, layout)
+        raise InfoscapeError(f"The file is not a table: {error}") from None
+    # pandas fills a short line with gaps, so gaps in the last column call for a second look.
+    if cells[width - 1].isna().any():
+        cells = cells.dropna(how="all")
+        if '"' in text or text.count(separator) != (width - 1) * (len(cells) + layout.first_row):
+            _refuse_ragged(text, separator, layout)
+    return _named(_without_total(cells), layout, decimal, as_text)
+
+
+def _without_total(cells: "pd.DataFrame") -> "pd.DataFrame":
+    for position, cell in enumerate(cells.iloc[-1, :2] if len(cells) > 2 else ()):
+        if _TOTAL.fullmatch(str(cell).strip()) and (cells[position] == cell).sum() == 1:
+            notify(f"Left out the last line, {cell!r}, which sums up the others.")
+            return cells.iloc[:-1]
+    return cells
+
+
+def _refuse_ragged(text: str, separator: str, layout: Layout) -> None:
+    for line, row in islice(enumerate(_rows(text, separator), 1), layout.first_row, None):
+        if filled(row) and len(row) != len(layout.names):
+            raise InfoscapeError(
+                f"Line {line} has {len(row)} cells, but the table has {len(layout.names)} columns. "
+                "Complete or remove that line."
+            )
+
+
+def _named(cells: "pd.DataFrame", layout: Layout, decimal: str, as_text: Collection[int]) -> "pd.DataFrame":
+    import pandas as pd
+
+    if cells.empty:
+        raise InfoscapeError("The file has a header but no rows.")
+    columns: dict[Hashable, pd.Series] = {}
+    for position, name in enumerate(layout.names):
+        column = cells[position]
+        is_index = not columns and name in ("", "Unnamed: 0") and column.is_unique
+        if is_index or (name == "" and column.isna().all()):
+            continue
+        name = f"column {position}" if name == "" else name
+        if position in as_text:
+            column = column.str.strip()
+        elif column.dtype.kind not in "iufb":
+            column = interpret(name, column, decimal, lambda row: layout.first_row + int(cells.index[row]) + 1)
+        columns[name] = column
+    return pd.DataFrame(columns).reset_index(drop=True)

@@ -1,0 +1,1 @@
+"""What the data would show if nothing depended on anything."""

@@ -1,0 +1,249 @@
+"""The stored entropies of every subset up to an order, and all that follows from them."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import comb, log2
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from infoscape.data.columns import Array
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.engine.ranking import DIRECTIONS, rank_stage
+from infoscape.engine.runner import Runner
+from infoscape.engine.sweep import Sweep
+from infoscape.engine.values import all_values, block_of_columns, columns_of_block, estimate_all_members
+from infoscape.errors import InfoscapeError, check_choice, listing, whole_number
+from infoscape.estimators.base import MOST_ALONE, Estimates, Model
+from infoscape.estimators.stored import StoredModel
+from infoscape.files.folders import PathLike, write_folder
+from infoscape.inference.chance import chance_levels
+from infoscape.lattice.measures import Measure, measure_named
+from infoscape.lattice.ranks import Block, face_ranks
+from infoscape.results.details import Details
+from infoscape.results.encoding import decode_dataset, decode_details, encode_dataset, encode_details
+from infoscape.results.frames import stacked, subset_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# InfoTopo's rule: a subset is saturated within this share of the range of H below log N...
+SATURATION_MARGIN = 1 / 200
+# ...and an order is undersampled when more than this share of its subsets are.
+MOST_SATURATED = 0.05
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Landscape(Details):
+    """Every subset of a table's columns up to `max_order`.
+
+    Queries take a measure by name. With `target` or `given`, subsets are drawn from the other columns, and the
+    order, the target and the condition together must stay within `max_order`.
+    """
+
+    max_order: int
+    random_state: int
+    _dataset: Dataset
+    _members: tuple[int, ...]
+    _entropies: Sequence[Array]
+    _alone: Sequence[float]
+    _n_jobs: int | None = None
+
+    def __repr__(self) -> str:
+        return f"{self.title}\n{self._footer()}"
+
+    @property
+    def title(self) -> str:
+        return f"Landscape of {len(self._members):,} columns to order {self.max_order}: {self.n_subsets:,} subsets"
+
+    @property
+    def columns(self) -> tuple[Hashable, ...]:
+        """The names of the columns in the landscape."""
+        return self._dataset.names(self._members)
+
+    @property
+    def n_subsets(self) -> int:
+        return sum(comb(len(self._members), order) for order in range(1, self.max_order + 1))
+
+    @property
+    def edges(self) -> dict[Hashable, Array]:
+        """The boundaries of each binned column. `np.searchsorted(edges, values, "right")` bins new values."""
+        return {column.name: column.edges for column in self._dataset.columns if column.edges is not None}
+
+    def value(self, measure: str, columns: Any, *, target: Any = None, given: Any = None) -> float:
+        """A measure on one subset."""
+        members = tuple(sorted(self._positions(columns)))
+        roles = self._roles(len(members), target, given)
+        if repeated := set(members) & set(roles.fixed):
+            raise InfoscapeError(f"{listing(self._dataset.names(repeated))} cannot be both measured and fixed.")
+        definition, (model, stored) = self._measure(measure), self._model(roles._replace(members=members))
+        with self._runner() as runner:
+            bits = estimate_all_members(model, definition, runner, stored).values
+        return float(self._in_units(definition, bits)[0])
+
+    def subsets(self, order: int, *, target: Any = None, given: Any = None) -> Array:
+        """The subsets of an order, one row each, as positions in the table."""
+        members = np.array(self._roles(order, target, given).members)
+        subsets: Array = members[Block.whole(len(members), order).subsets()]
+        return subsets
+
+    def values(self, measure: str, order: int, *, target: Any = None, given: Any = None) -> Array:
+        """A measure on each row of `subsets(order)`."""
+        roles, definition = self._roles(order, target, given), self._measure(measure)
+        model, stored = self._model(roles)
+        with self._runner() as runner:
+            bits = all_values(model, definition, Block.whole(len(roles.members), order), runner, stored)
+        return self._in_units(definition, bits)
+
+    def conditional_values(self, order: int) -> Array:
+        """The co-information of every subset of `order` columns given one more.
+
+        Entry (i, j) is that of row i of `subsets(order + 1)` without its j-th member, given that member.
+        """
+        joined = self.values("co_information", whole_number("order", order) + 1)
+        faces = face_ranks(Block.whole(len(self._members), order + 1))
+        if not self._entropies:
+            raise InfoscapeError(f"{self.estimator!r} does not obey the chain rule. Use values(..., given=column).")
+        conditional: Array = self.values("co_information", order)[faces] - joined[:, None]
+        return conditional
+
+    def top(
+        self,
+        measure: str,
+        order: int,
+        n: int = 10,
+        direction: str = "highest",
+        *,
+        target: Any = None,
+        given: Any = None,
+    ) -> "pd.DataFrame":
+        """The `n` subsets of an order with the "highest" or "lowest" values, or "both".
+
+        `chance` is a subset's mean value once its columns are shuffled apart. `undersampled` marks those with
+        over a tenth of the rows alone in their cell.
+        """
+        check_choice("direction", direction, DIRECTIONS)
+        roles, definition = self._roles(order, target, given), self._measure(measure)
+        (model, stored), whole = self._model(roles), Block.whole(len(roles.members), order)
+        parts = []
+        with self._runner() as runner:
+            stage = next(Sweep(model, definition, [whole], stored).stages(runner))
+            for name, hits in rank_stage(stage, whole_number("n", n), direction, self.rows).hits.items():
+                subsets = columns_of_block(model, whole, hits["index"])
+                chance = chance_levels(
+                    self.estimator, self._dataset, roles, definition, subsets, self.random_state, runner
+                )
+                parts.append(
+                    subset_columns(self._dataset, subsets)
+                    | {"value": self._in_units(definition, hits["value"]), "chance": self._in_units(definition, chance)}
+                    | {"undersampled": self._undersampled(roles, subsets)}
+                    | ({"direction": np.full(len(hits), name)} if direction == "both" else {})
+                )
+        return stacked(parts)
+
+    def matrix(self, measure: str = "mutual_information", *, target: Any = None, given: Any = None) -> "pd.DataFrame":
+        """The measure on each pair of columns, and on each single column along the diagonal."""
+        import pandas as pd
+
+        names = pd.Index(self._dataset.names(self._roles(2, target, given).members), tupleize_cols=False)
+        matrix = np.full((len(names), len(names)), np.nan)
+        below = np.tril_indices(len(names), -1)
+        matrix[below] = matrix.T[below] = self.values(measure, 2, target=target, given=given)
+        if self._measure(measure).least_order == 1:
+            np.fill_diagonal(matrix, self.values(measure, 1, target=target, given=given))
+        return pd.DataFrame(matrix, names, names)
+
+    def mean_path(self, measure: str = "co_information", *, target: Any = None, given: Any = None) -> "pd.DataFrame":
+        """The `mean` of a measure at each `order`, and its `rate`: the mean over the order."""
+        definition, roles = self._measure(measure), self._roles(1, target, given)
+        highest = self.max_order - len(roles.fixed)
+        highest = min(highest, 2) if definition.pairwise and not roles.target else highest
+        orders = np.arange(definition.least_order, highest + 1)
+        means = np.array([self.values(measure, order, target=target, given=given).mean() for order in orders.tolist()])
+        return stacked([{"order": orders, "mean": means, "rate": means / orders}])
+
+    def undersampling(self) -> "pd.DataFrame":
+        """For each order: the mean share of rows `alone` in their cell, whether that makes it `undersampled`,
+        and the share of subsets `saturated` at an entropy near log N.
+        """
+        if not self._source.counts_cells:
+            raise InfoscapeError(f"Undersampling is about cells, and {self.estimator!r} has none. Use Binned.")
+        spread = max(map(np.max, self._entropies)) - min(map(np.min, self._entropies))
+        ceiling, alone = log2(self.rows) - SATURATION_MARGIN * spread, np.array(self._alone)
+        saturated = [np.mean(entropies >= ceiling) for entropies in self._entropies]
+        orders = np.arange(1, self.max_order + 1)
+        return stacked([{"order": orders, "alone": alone, "undersampled": alone > MOST_ALONE, "saturated": saturated}])
+
+    @property
+    def undersampling_dimension(self) -> int | None:
+        """InfoTopo's k_u: the first order at which over 5% of subsets are saturated. It is optimistic."""
+        saturated = self.undersampling()["saturated"].to_numpy() > MOST_SATURATED
+        return int(saturated.argmax()) + 1 if saturated.any() else None
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the landscape to a folder that `load` opens. It holds the table's rows, binned if they were."""
+        columns, arrays = encode_dataset(self._dataset)
+        arrays |= {f"entropy-{order}": entropies for order, entropies in enumerate(self._entropies, 1)}
+        content = {
+            "type": "landscape",
+            "details": encode_details(self),
+            "max_order": self.max_order,
+            "random_state": self.random_state,
+            "columns": columns,
+            "members": list(self._members),
+            "alone": list(self._alone),
+        }
+        write_folder(path, content, arrays, overwrite)
+
+    @classmethod
+    def _restore(cls, content: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        names = (f"entropy-{order}" for order in range(1, content["max_order"] + 1))
+        return cls(
+            **decode_details(content["details"]),
+            max_order=content["max_order"],
+            random_state=content["random_state"],
+            _dataset=decode_dataset(content["columns"], arrays),
+            _members=tuple(content["members"]),
+            _entropies=[arrays[name] for name in names if name in arrays],
+            _alone=content["alone"],
+        )
+
+    @cached_property
+    def _source(self) -> Model:
+        return self.estimator.model(self._dataset, Roles(self._members))
+
+    def _model(self, roles: Roles) -> tuple[Model, dict[int, Estimates]]:
+        if not self._entropies:
+            return self.estimator.model(self._dataset, roles), {}
+        model = StoredModel(self._source, self._entropies, roles)
+        return model, model.tables()
+
+    def _runner(self) -> Runner:
+        return Runner(self._n_jobs)
+
+    def _measure(self, name: str) -> Measure:
+        measure = measure_named(name)
+        self.estimator.check(measure)
+        return measure
+
+    def _positions(self, columns: Any) -> tuple[int, ...]:
+        positions = self._dataset.lookup.positions(columns)
+        for name in self._dataset.names(positions):
+            if name in self.left_out:
+                raise InfoscapeError(f"Column {name!r} is not in the landscape: it is {self.left_out[name]}.")
+        return positions
+
+    def _roles(self, order: int, target: Any, given: Any) -> Roles:
+        roles = Roles.among(self._dataset, self._members, self._positions(target), self._positions(given))
+        needed = whole_number("order", order) + len(roles.fixed)
+        if needed > self.max_order:
+            fix = f"Compute it with max_order={needed}." if needed <= len(self._members) else "It has too few columns."
+            raise InfoscapeError(f"This needs order {needed}, but the landscape stops at {self.max_order}. {fix}")
+        return roles
+
+    def _undersampled(self, roles: Roles, subsets: Array) -> Array:
+        if not self._source.counts_cells:
+            return np.zeros(len(subsets), bool)
+        joined = np.column_stack([subsets, np.tile(np.array(roles.fixed, np.int64), (len(subsets), 1))])
+        return self._source.entropies(block_of_columns(self._source, joined)).undersampled()

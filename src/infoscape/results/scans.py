@@ -1,0 +1,72 @@
+"""The result of a scan."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from infoscape.data.columns import Array
+from infoscape.files.folders import PathLike, write_folder
+from infoscape.results.details import Details
+from infoscape.results.encoding import decode_details, decode_name, encode_details, encode_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Hits(Details):
+    """The best subsets of a scan."""
+
+    table: "pd.DataFrame"
+    """One row for each hit: subset, order, value and rows, and direction if both were asked for."""
+    measure: str
+    direction: str
+    target: tuple[Hashable, ...]
+    given: tuple[Hashable, ...]
+    n_subsets: int
+    """How many subsets were visited."""
+    n_unsupported: int
+    """How many of them were left out because the rows cannot support them."""
+
+    def __repr__(self) -> str:
+        table = self.table.to_string(index=False, max_rows=30)
+        return f"{self.title}\n{table}\n{self._footer()}"
+
+    @property
+    def title(self) -> str:
+        direction = "highest and lowest" if self.direction == "both" else self.direction
+        roles = {"with target": self.target, "given": self.given}
+        context = "".join(f" {role} {', '.join(map(str, names))}" for role, names in roles.items() if names)
+        return f"{direction.capitalize()} {self.measure}{context}, of {self.n_subsets:,} subsets"
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the result to a folder that `load` opens."""
+        places = {name: place for place, name in enumerate(self.kinds)}
+        arrays = {name: self.table[name].to_numpy() for name in self.table.columns if name != "subset"}
+        arrays = {name: array.astype(str) if array.dtype == object else array for name, array in arrays.items()}
+        arrays["members"] = np.array([places[name] for subset in self.table["subset"] for name in subset], np.int64)
+        content = {
+            "type": "hits",
+            "details": encode_details(self),
+            "columns": list(self.table.columns),
+            **{role: [encode_name(name) for name in getattr(self, role)] for role in ("target", "given")},
+            **{field: getattr(self, field) for field in _PLAIN_FIELDS},
+        }
+        write_folder(path, content, arrays, overwrite)
+
+    @classmethod
+    def _restore(cls, content: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        import pandas as pd
+
+        details = decode_details(content["details"])
+        names = list(details["kinds"])
+        members = (names[place] for place in arrays["members"])
+        subsets = [tuple(next(members) for _ in range(order)) for order in arrays["order"]]
+        table = pd.DataFrame({name: subsets if name == "subset" else arrays[name] for name in content["columns"]})
+        target, given = (tuple(map(decode_name, content[role])) for role in ("target", "given"))
+        return cls(**details, table=table, target=target, given=given, **{f: content[f] for f in _PLAIN_FIELDS})
+
+
+_PLAIN_FIELDS = ("measure", "direction", "n_subsets", "n_unsupported")

@@ -1,0 +1,87 @@
+"""Text files as people save them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import infoscape as isc
+
+CLEAN = "café,size,count\noak,1.5,1200\nNone,,3\noak,-2.25,4\nNone,0.5,7\noak,8.0,1\n"
+EXPECTED = pd.DataFrame(
+    {"café": ["oak", "None", "oak", "None", "oak"], "size": [1.5, np.nan, -2.25, 0.5, 8], "count": [1200, 3, 4, 7, 1]}
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, **options):
+        (tmp_path / "table.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return isc.read(tmp_path / "table.csv", **options)
+
+    return write_and_read
+
+
+SAVED_FORMS = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"')
+    .replace("-2.25", '"-2,25"')
+    .replace("0.5", '"0,5"')
+    .replace("8.0", "8"),
+    "spaces": CLEAN.replace(",,", ",NA,").replace(",", "   "),
+    "padding": CLEAN.replace(",", " , "),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "titles": "Trees of the park,,\nExported on Monday\n\n" + CLEAN,
+    "blank rows": CLEAN.replace("3\n", "3\n\n,,\n") + "\n\n",
+    "index": EXPECTED.to_csv(),
+    "row names": EXPECTED.to_csv(index_label=False),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "grouped digits": CLEAN.replace("1200", '"1,200"'),
+    **{f"gap as {gap}": CLEAN.replace(",,", f",{gap},") for gap in ("NA", "?", ".", "None", "#DIV/0!")},
+}
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_each_form_reads_like_the_clean_file(read, form):
+    pd.testing.assert_frame_equal(read(SAVED_FORMS[form]), EXPECTED, check_dtype=False)
+
+
+def test_a_total_is_no_observation(read):
+    with pytest.warns(isc.InfoscapeWarning, match="last line, 'Total'"):
+        assert len(read(CLEAN + "Total,7.75,1215\n")) == 5
+
+
+def test_headers_are_told_from_data(read):
+    assert read(CLEAN.split("\n", 1)[1]).shape == (5, 3)
+    assert read("0,1\n1,0\n0,0\n").shape == (3, 2)
+    assert read("0,1\n1,0\n0,0\n", header=True).shape == (2, 2)
+    assert read("0,1\n1.5,0.25\n0.5,0.75\n").shape == (2, 2)
+    assert read("city\nNew York\nSan Jose\nNew York\n").shape == (3, 1)
+
+
+def test_numbers_can_be_declared_labels(read):
+    text = "chromosome,n\n1,5\n2,6\n01,7\nX,8\n"
+    assert read(text, categorical=["chromosome"])["chromosome"].tolist() == ["1", "2", "01", "X"]
+    with pytest.raises(isc.InfoscapeError, match="'chromosome' holds numbers, but line 5 has 'X'"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no rows"),
+        (CLEAN + "oak,1\n", "Line 7 has 2 cells"),
+        (CLEAN + "oak,1,2,3\n", "Line 7 has 4 cells"),
+        (CLEAN.replace("1200", "1200,9"), "Line 2 has 4 cells"),
+        ("a,a\n1,2\n", "names 'a' more than once"),
+        ("x\n1,5\n2,5\n3,25\n", "decimal comma or two columns"),
+        (bytes(range(256)), "not text"),
+    ],
+)
+def test_a_bad_file_is_named(read, content, message):
+    with pytest.raises(isc.InfoscapeError, match=message):
+        read(content)
