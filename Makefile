@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: demo test bench
+.PHONY: demo test bench accuracy
 
 demo: .venv/demo-ready
 	.venv/bin/python examples/digits.py
@@ -15,7 +15,10 @@ test: .venv/test-ready
 bench: .venv/demo-ready .venv-peers/ready
 	.venv/bin/python benchmarks/speed.py --peers .venv-peers/bin/python $(WORKLOADS)
 
-.venv/bin/python .venv-peers/bin/python:
+accuracy: .venv/demo-ready .venv-tasks/tasks.npz
+	.venv/bin/python benchmarks/accuracy.py --tasks .venv-tasks/tasks.npz
+
+.venv/bin/python .venv-peers/bin/python .venv-tasks/bin/python:
 	$(PYTHON) -m venv $(@:/bin/python=)
 
 .venv/demo-ready: pyproject.toml | .venv/bin/python
@@ -29,3 +32,7 @@ bench: .venv/demo-ready .venv-peers/ready
 .venv-peers/ready: benchmarks/peer-requirements.txt | .venv-peers/bin/python
 	.venv-peers/bin/python -m pip install --quiet --requirement $<
 	touch $@
+
+.venv-tasks/tasks.npz: benchmarks/task-requirements.txt | .venv-tasks/bin/python
+	.venv-tasks/bin/python -m pip install --quiet --requirement $<
+	.venv-tasks/bin/python benchmarks/export_tasks.py $@

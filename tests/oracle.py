@@ -4,8 +4,10 @@ import math
 from collections import Counter
 from itertools import combinations
 
+import numpy as np
 from scipy.integrate import quad
-from scipy.special import digamma
+from scipy.special import digamma, ndtri
+from scipy.stats import rankdata
 
 
 def counted_entropy(table, columns, correction=None):
@@ -25,6 +27,50 @@ def _cell_term(count, correction):
 def share_alone(table, columns):
     counts = Counter(tuple(row[j] for j in columns) for row in table.tolist())
     return sum(count == 1 for count in counts.values()) / len(table)
+
+
+def gaussian_entropy(table, columns, corrected=False):
+    if not columns:
+        return 0.0
+    rows, size = len(table), len(columns)
+    log_determinant = np.linalg.slogdet(np.atleast_2d(np.cov(table[:, list(columns)].T)))[1]
+    if corrected:
+        log_determinant -= sum(digamma((rows - i) / 2) + math.log(2 / (rows - 1)) for i in range(1, size + 1))
+    return (size * math.log(2 * math.pi * math.e) + log_determinant) / (2 * math.log(2))
+
+
+def normal_scores(table):
+    return ndtri(rankdata(table, axis=0) / (len(table) + 1))
+
+
+def distances(points, strata):
+    """In the maximum norm. Rows of different strata are infinitely far apart."""
+    apart = np.abs(points[:, None].astype(float) - points[None]).max(axis=2, initial=0)
+    return np.where(strata[:, None] == strata[None], apart, np.inf)
+
+
+def radii(apart, k):
+    reach = np.clip(np.isfinite(apart).sum(axis=1) - 1, 1, k)
+    return np.sort(apart, axis=1)[np.arange(len(apart)), reach]
+
+
+def rows_inside(apart, radius):
+    """Closer than the radius, or tied. Each row counts itself."""
+    return ((apart < radius[:, None]) | (apart == 0)).sum(axis=1)
+
+
+def neighbour_entropy(points, labels, space, k):
+    """An entropy function, good for balanced forms, whose radius is shared over `space`.
+
+    `labels` are the columns of `points` that are classes.
+    """
+
+    def apart(columns):
+        classes = np.unique(points[:, [j for j in columns if j in labels]], axis=0, return_inverse=True)[1]
+        return distances(points[:, [j for j in columns if j not in labels]], classes)
+
+    radius = radii(apart(space), k)
+    return lambda columns: -digamma(rows_inside(apart(columns), radius)).mean() / math.log(2)
 
 
 def measure(name, entropy, subset, target=(), given=()):
@@ -62,6 +108,7 @@ def measure(name, entropy, subset, target=(), given=()):
         "s_information": lambda: total(joined) + dual(joined),
         "information_volume": lambda: h(*joined) - common(joined),
         "mutual_information": lambda: mutual(left, right),
+        "information_correlation": lambda: math.sqrt(max(0, 1 - 4 ** -round(mutual(left, right), 13))),
         "information_quality_ratio": lambda: mutual(left, right) / h(*joined) if h(*joined) > 1e-12 else 0,
         "synergy": lambda: mutual(members, y) - max(mutual(face, y) for face in faces(members)),
         "redundancy": lambda: min(mutual([member], y) for member in members),

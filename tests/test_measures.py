@@ -76,6 +76,7 @@ def test_a_truth_table_is_counted_exactly(inputs):
     assert value == pytest.approx((-1) ** (inputs + 1))
 
 
+@pytest.mark.filterwarnings("ignore:Too few rows")
 def test_sparse_counts_are_corrected_by_default(rng):
     samples = [(rng.integers(0, 200, 600).astype(str), rng.integers(0, 2, 600)) for _ in range(20)]
     assert np.mean([isc.mutual_information(*sample, estimator="binned") for sample in samples]) > 0.25

@@ -1,11 +1,15 @@
 """Compute a landscape, and open a saved result."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from math import comb
 from typing import Any
 
+import numpy as np
+
+from infoscape.api.notes import exactly_dependent, too_few_rows
 from infoscape.api.preparation import Question, Table, announce, table_question
 from infoscape.data.gaps import POLICIES
-from infoscape.data.tables import raw_columns
 from infoscape.engine.budget import Demand, require_fit
 from infoscape.engine.runner import ProgressOption, Runner
 from infoscape.engine.tables import entropies_in_column_order
@@ -14,7 +18,7 @@ from infoscape.estimators.base import Estimator, Model
 from infoscape.estimators.binned import Binned
 from infoscape.estimators.choice import chosen
 from infoscape.files.folders import PathLike, read_folder
-from infoscape.lattice.ranks import MOST_SUBSETS, Block
+from infoscape.lattice.ranks import MOST_SUBSETS, Array, Block, unrank
 from infoscape.results.details import checked_base, details_of
 from infoscape.results.landscapes import Landscape
 from infoscape.results.scans import Hits
@@ -66,8 +70,8 @@ def landscape(
     """
     check_choice("missing", missing, POLICIES)
     base, seed = checked_base(base), whole_number("random_state", random_state, least=0)
-    estimator, runner = chosen(estimator) or Binned(), Runner(n_jobs, progress)
-    table = Table.of(raw_columns(data), categorical, weights)
+    runner, table = Runner(n_jobs, progress), Table.of(data, categorical, weights)
+    estimator = chosen(estimator, table.dataset) or Binned()
     question = table_question(table, missing, None if columns is None else table.dataset.lookup.positions(columns))
     n = len(question.roles.members)
     order = _default_order(question, estimator) if max_order is None else whole_number("max_order", max_order)
@@ -78,11 +82,12 @@ def landscape(
     model = details.estimator.model(dataset, question.roles)
     advice = "Use max_order={order}, or scan, which keeps only the best subsets."
     runner.expected_seconds = require_fit(lambda k: _demand(model, k), order, runner.threads, advice).seconds
-    announce(details.notes)
     with runner:
         layers = [entropies_in_column_order(model, k, runner) for k in range(1, order + 1) if model.shares_entropies]
+    notes = (*details.notes, *_singular_notes(model, [entropies for entropies, _ in layers]))
+    announce(notes)
     return Landscape(
-        **details_of(details),
+        **details_of(replace(details, notes=notes)),
         max_order=order,
         random_state=seed,
         _dataset=dataset,
@@ -97,6 +102,16 @@ def load(path: PathLike) -> Landscape | Hits:
     """Open a result that `save` wrote. Its arrays are checked, then mapped instead of read."""
     content, arrays = read_folder(path)
     return (Landscape if content["type"] == "landscape" else Hits)._restore(content, arrays)
+
+
+def _singular_notes(model: Model, layers: Sequence[Array]) -> list[str]:
+    """Name the first subset whose entropy is not a finite number. Its supersets share its fault."""
+    for order, entropies in enumerate([] if model.counts_cells else layers, 1):
+        if len(faulty := np.flatnonzero(~np.isfinite(model.settle(entropies)))):
+            members = np.sort(model.roles.members)
+            names = model.dataset.names(members[unrank(faulty[:1], len(members), order)[0]])
+            return [too_few_rows(names) if np.isnan(entropies[faulty[0]]) else exactly_dependent(names)]
+    return []
 
 
 def _demand(model: Model, order: int) -> Demand:

@@ -1,7 +1,7 @@
 """From the user's table and keywords to a dataset that an estimator can take."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from infoscape.data.columns import Column
 from infoscape.data.dataset import Dataset, Names, Roles
 from infoscape.data.gaps import with_missing_as_level, without_incomplete_rows
-from infoscape.data.tables import RawColumn
+from infoscape.data.summaries import Covariance
+from infoscape.data.tables import RawColumn, raw_columns
 from infoscape.errors import InfoscapeError, listing, notify
 from infoscape.estimators.base import Estimator
 from infoscape.results.details import Details
@@ -48,7 +49,15 @@ class Table(NamedTuple):
     """The position of the column of row counts, if there is one."""
 
     @classmethod
-    def of(cls, raw: Sequence[RawColumn], categorical: Any, weights: Any) -> "Table":
+    def of(cls, data: Any, categorical: Any, weights: Any) -> "Table":
+        if not isinstance(data, Covariance):
+            return cls.of_columns(raw_columns(data), categorical, weights)
+        if categorical is not None or weights is not None:
+            raise InfoscapeError("A covariance matrix takes neither categorical nor weights.")
+        return cls(data.as_dataset(), ())
+
+    @classmethod
+    def of_columns(cls, raw: Sequence[RawColumn], categorical: Any, weights: Any) -> "Table":
         if weights is None or np.ndim(weights):
             return cls(Dataset.from_raw(raw, categorical, weights), ())
         position = Names(column.name for column in raw).position(weights)
@@ -81,7 +90,7 @@ def table_question(
         raise InfoscapeError(" ".join(["No column is left to form subsets from.", *notes]))
     kept = (column.blanked() if j in reasons else column.as_numbers() for j, column in enumerate(dataset.columns))
     left_out = {dataset.columns[j].name: reason for j, reason in sorted(reasons.items())}
-    return Question(replace(dataset, columns=tuple(kept)), roles, missing, left_out, notes)
+    return Question(dataset.with_columns(kept), roles, missing, left_out, notes)
 
 
 _USELESS: dict[str, Callable[[Column, bool], bool]] = {

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from infoscape.api.notes import exactly_dependent, too_few_rows
 from infoscape.api.preparation import Question, Table, announce, table_question
-from infoscape.data.tables import raw_columns
 from infoscape.engine.budget import Demand, require_fit
 from infoscape.engine.ranking import DIRECTIONS, Ranking, rank_stage
 from infoscape.engine.runner import ProgressOption, Runner
@@ -17,6 +17,7 @@ from infoscape.engine.values import block_of_columns, columns_of_block
 from infoscape.errors import InfoscapeError, check_choice, whole_number
 from infoscape.estimators.base import Estimator, Model
 from infoscape.estimators.choice import chosen, for_scan
+from infoscape.estimators.gaussian import Copula
 from infoscape.lattice.measures import Measure, measure_named
 from infoscape.lattice.ranks import Block
 from infoscape.results.details import Details, checked_base, details_of
@@ -70,11 +71,12 @@ def scan(
     missing
         "available" gives each subset its own complete rows.
     """
-    definition, explicit, base = measure_named(measure), chosen(estimator), checked_base(base)
+    definition, base = measure_named(measure), checked_base(base)
     check_choice("direction", direction, DIRECTIONS)
     whole_number("random_state", random_state, least=0)
     top, runner = whole_number("top", top), Runner(n_jobs, progress)
-    table = Table.of(raw_columns(data), categorical, weights)
+    table = Table.of(data, categorical, weights)
+    explicit = chosen(estimator, table.dataset)
     asked = None if columns is None else table.dataset.lookup.positions(columns)
     if subsets is not None:
         if orders is not None or columns is not None:
@@ -83,15 +85,19 @@ def scan(
         asked = tuple({position for subset in subsets for position in subset})
     question = table_question(table, missing, asked, target, given)
     sizes = _sizes(question, definition, orders if subsets is None else map(len, subsets))
-    estimator = explicit or for_scan(question.dataset, question.roles, sizes[-1])
+    estimator = explicit or for_scan(question.dataset, question.roles, sizes[-1], definition)
     estimator.check(definition)
+    if explicit is None and isinstance(estimator, Copula):
+        question.notes.append(
+            f"The rows are too few for bins at order {sizes[-1]}, so Copula is used. It sees only monotone dependence."
+        )
     dataset, details = question.prepared(estimator, sizes[-1], base)
     model = details.estimator.model(dataset, question.roles)
     wholes = _wholes(question, model, sizes, subsets)
 
     advice = "Use orders up to {order}, or fewer columns."
     demand_at = partial(_demand, model, definition, wholes, top)
-    runner.expected_seconds = require_fit(demand_at, sizes[-1], runner.threads, advice).seconds
+    require_fit(demand_at, sizes[-1], runner.threads, advice)
     if explicit is None and subsets is None:
         _require_support(model, wholes[-1])
     announce(details.notes)
@@ -161,7 +167,13 @@ def _hits(
         for name, hits in ranking.hits.items()
     ]
     n_subsets, n_unsupported = sum(whole.size for whole in wholes), sum(ranking.left_out for ranking in rankings)
-    notes = []
+    table, notes = stacked(parts), []
+    for whole, ranking in zip(wholes, rankings, strict=True):
+        if ranking.left_out == whole.size:
+            raise InfoscapeError(too_few_rows(model.dataset.names(model.roles.columns_of(whole.first()[None])[0])))
+    if np.isinf(table["value"]).any():
+        infinite = table["subset"][np.isinf(table["value"])].iloc[0]
+        notes.append(exactly_dependent((*infinite, *model.dataset.names(model.roles.fixed))))
     if n_unsupported:
         notes.append(f"Left out {n_unsupported:,} of {n_subsets:,} subsets that the rows cannot support.")
     if strained := sum(int(hits["undersampled"].sum()) for ranking in rankings for hits in ranking.hits.values()):
@@ -169,7 +181,7 @@ def _hits(
     announce(notes)
     return Hits(
         **details_of(replace(details, notes=(*details.notes, *notes))),
-        table=stacked(parts),
+        table=table,
         measure=measure.name,
         direction=direction,
         target=model.dataset.names(model.roles.target),

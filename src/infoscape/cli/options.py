@@ -79,6 +79,10 @@ class Estimation:
         Place one set of bin edges for the whole table.
     escort
         Deform the joint distribution by this exponent.
+    bias_correction
+        Whether gaussian and copula correct for the sample size. They do by default.
+    k
+        The number of neighbours for knn; 4 by default.
     units
         The units of the results.
     seed
@@ -89,12 +93,14 @@ class Estimation:
         Show progress. By default, for long jobs on a terminal.
     """
 
-    estimator: Literal["auto", "binned"] = "auto"
+    estimator: Literal["auto", "binned", "gaussian", "copula", "knn"] = "auto"
     bins: int | None = None
     strategy: Literal["quantile", "uniform", "infotopo"] | None = None
     correction: Literal["none", "miller_madow", "grassberger", "schurmann"] | None = None
     shared_range: Annotated[bool | None, Parameter(negative=())] = None
     escort: float | None = None
+    bias_correction: bool | None = None
+    k: int | None = None
     units: Literal["bits", "nats"] = "bits"
     seed: int = 0
     jobs: int | None = None

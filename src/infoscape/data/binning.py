@@ -23,7 +23,7 @@ def bin_dataset(dataset: Dataset, bins: Sequence[int], strategy: str, shared_ran
             reference = pooled or (column.levels, column.counts(dataset.weights))
             column = _bin_column(column, *reference, n_bins, strategy)
         columns.append(column)
-    return Dataset(tuple(columns), dataset.weights)
+    return dataset.with_columns(columns)
 
 
 def _pool(columns: Sequence[Column], weights: Array | None) -> tuple[Array, Array]:

@@ -41,6 +41,11 @@ class Column:
         """Whether it is an identifier only because its numbers count the rows, as ranks and years also do."""
         return self.kind == "identifier" and not self.is_label
 
+    @property
+    def has_gap_level(self) -> bool:
+        """Whether it is continuous, with its missing cells as one more level at the end."""
+        return self.kind == "continuous" and len(self.levels) > 0 and bool(np.isnan(self.levels[-1]))
+
     @cached_property
     def n_missing(self) -> int:
         return int(np.count_nonzero(self.codes == MISSING))
@@ -76,6 +81,8 @@ class Column:
         size = len(self.levels)
         codes = self.codes.astype(code_type(size + 1))
         codes[codes == MISSING] = size
+        if self.kind == "continuous" and self.edges is None:
+            return replace(self, codes=codes, levels=np.append(self.levels, np.nan))
         kind: Kind = "identifier" if self.kind == "identifier" else "categorical"
         return replace(self, kind=kind, codes=codes, levels=np.append(self.levels.astype(object), [None]))
 

@@ -39,6 +39,11 @@ class Roles(NamedTuple):
     def columns(self) -> tuple[int, ...]:
         return self.members + self.fixed
 
+    def columns_of(self, subsets: Array) -> Array:
+        """Subsets of members as rows of column positions: (members..., target..., given...)."""
+        fixed = np.broadcast_to(np.array(self.fixed, np.int64), (len(subsets), len(self.fixed)))
+        return np.hstack([np.array(self.members)[subsets], fixed])
+
     def column_masks(self, masks: Array) -> Array:
         """Spell masks over (members..., target) out over (members..., target..., given...).
 
@@ -83,6 +88,10 @@ class Dataset:
     columns: tuple[Column, ...]
     weights: Array | None = None
     """How many times each row counts."""
+    origin: Array | None = None
+    """Each row's position in the user's table, if rows were dropped or repeated."""
+    is_summary: bool = False
+    """Whether the rows only stand in for a covariance matrix."""
 
     @classmethod
     def from_raw(cls, raw: Sequence[RawColumn], categorical: Any = None, weights: Any = None) -> "Dataset":
@@ -102,7 +111,7 @@ class Dataset:
             make_column(name, values[rows], is_label or position in labels, counts)
             for position, (name, values, is_label) in enumerate(raw)
         )
-        dataset = cls(tuple(columns), counts)
+        dataset = cls(tuple(columns), counts, None if counts is None else np.arange(len(raw[0].values))[rows])
         if dataset.n_rows < 2:
             raise InfoscapeError("The table has fewer than two rows. Pass one row for each observation.")
         return dataset
@@ -123,8 +132,11 @@ class Dataset:
     def names(self, positions: Iterable[int]) -> tuple[Hashable, ...]:
         return tuple(self.columns[position].name for position in positions)
 
+    def with_columns(self, columns: Iterable[Column]) -> "Dataset":
+        return replace(self, columns=tuple(columns))
+
     def select(self, positions: Iterable[int]) -> "Dataset":
-        return replace(self, columns=tuple(self.columns[position] for position in positions))
+        return self.with_columns(self.columns[position] for position in positions)
 
     def narrowed(self, roles: Roles) -> tuple["Dataset", Roles]:
         """Only the columns that have a role, and the roles' new positions."""
@@ -133,19 +145,21 @@ class Dataset:
 
     def take(self, rows: Array) -> "Dataset":
         weights = None if self.weights is None else self.weights[rows]
-        return Dataset(tuple(column.take(rows) for column in self.columns), weights)
+        origin = np.arange(len(self)) if self.origin is None else self.origin
+        return Dataset(tuple(column.take(rows) for column in self.columns), weights, origin[rows])
 
     def expanded(self) -> "Dataset":
         """One stored row for each observation."""
         if self.weights is None:
             return self
-        return Dataset(self.columns).take(np.repeat(np.arange(len(self)), self.weights))
+        return replace(self, weights=None).take(np.repeat(np.arange(len(self)), self.weights))
 
     def is_complete(self, positions: Iterable[int]) -> Array:
         """Which rows have a value in all of these columns."""
         complete = np.ones(len(self), bool)
         for position in positions:
-            complete &= self.columns[position].codes != MISSING
+            if self.columns[position].n_missing:
+                complete &= self.columns[position].codes != MISSING
         return complete
 
     def has_gaps(self, positions: Iterable[int]) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.errors import InfoscapeError, check_choice, listing
 
@@ -13,6 +15,8 @@ FEWEST_ROWS_LEFT = 10
 def without_incomplete_rows(dataset: Dataset, roles: Roles, missing: str) -> tuple[Dataset, list[str]]:
     """Apply the policy's effect on rows, and say what was dropped."""
     check_choice("missing", missing, SCAN_POLICIES)
+    if missing == "available":
+        dataset = _without_empty_rows(dataset, roles.members)
     required = {"available": roles.fixed, "category": ()}.get(missing, roles.columns)
     blamed = [position for position in required if dataset.columns[position].n_missing]
     if not blamed:
@@ -34,8 +38,18 @@ def without_incomplete_rows(dataset: Dataset, roles: Roles, missing: str) -> tup
     return kept, [f"Dropped {dropped:,} of {dataset.n_rows:,} rows with missing cells in {culprits}."]
 
 
+def _without_empty_rows(dataset: Dataset, members: Sequence[int]) -> Dataset:
+    """No subset can use such a row, and a table that has no other gaps then takes the fast path."""
+    is_used = np.zeros(len(dataset), bool)
+    for position in members:
+        is_used |= dataset.is_complete([position])
+        if is_used.all():
+            return dataset
+    return dataset.take(is_used)
+
+
 def with_missing_as_level(dataset: Dataset) -> Dataset:
-    return Dataset(tuple(column.with_missing_as_level() for column in dataset.columns), dataset.weights)
+    return dataset.with_columns(column.with_missing_as_level() for column in dataset.columns)
 
 
 def _by_missing_cells(dataset: Dataset, positions: Sequence[int]) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset
+from infoscape.data.summaries import independent_summary
 
 MOST_EXPANDED_ROWS = 2_000_000
 
@@ -17,6 +18,8 @@ def is_too_heavy_to_expand(dataset: Dataset) -> bool:
 
 def shuffled(dataset: Dataset, groups: Sequence[Sequence[int]], rng: np.random.Generator) -> Dataset:
     """Shuffle each group of columns as one. The groups cover the dataset; row order has no effect."""
+    if dataset.is_summary:
+        return independent_summary(dataset, groups, rng)
     if is_too_heavy_to_expand(dataset):
         rows, weights = _draw_frequency_table(dataset, groups, rng)
     else:

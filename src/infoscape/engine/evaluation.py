@@ -21,7 +21,8 @@ def direct_evaluator(model: Model, formula: Formula) -> Evaluate:
 
     def evaluate(block: Block) -> Estimates:
         estimates = model.forms(block, terms)
-        return estimates._replace(values=model.settle(formula.from_terms(estimates.values)))
+        with np.errstate(invalid="ignore"):  # infinite forms that cancel have no value
+            return estimates._replace(values=model.settle(formula.from_terms(estimates.values)))
 
     return evaluate
 

@@ -2,10 +2,11 @@
 
 import os
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 from infoscape.errors import InfoscapeError, whole_number
@@ -14,11 +15,13 @@ from infoscape.lattice.ranks import Block
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+Part = TypeVar("Part")
 Result = TypeVar("Result")
 ProgressOption = bool | Literal["auto"]
 
 BLOCK_SECONDS = 0.02
 MOST_BLOCK_VALUES = 2**17
+SHORTEST_SHARED_SECONDS = 0.001
 QUIET_SECONDS = 1.0
 
 
@@ -38,11 +41,13 @@ class Runner:
         self._wanted, self._started, self._done_seconds = progress, time.monotonic(), 0.0
         self._bar: Progress | None = None
         self._pool: ThreadPoolExecutor | None = None
+        self._owner, self._has_failed = threading.current_thread(), False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
+        self._has_failed = failure is not None
         if self._pool:
             self._pool.shutdown(wait=failure is None, cancel_futures=True)
         if self._bar:
@@ -63,7 +68,22 @@ class Runner:
     def run(self, action: Callable[[Block], None], whole: Block, seconds: float, width: int = 1) -> None:
         deque(self.map(action, whole, seconds, width), maxlen=0)
 
-    def _threaded(self, function: Callable[[Block], Result], blocks: Iterator[Block]) -> Iterator[Result]:
+    def share(self, action: Callable[[slice], None], count: int, seconds: float) -> None:
+        """Run the parts of one estimate: on all threads, or in turn if a block is already running it on one."""
+        # Even a short estimate is cut in a few parts, so that every thread gets some.
+        size = max(
+            1, int(min(BLOCK_SECONDS, max(SHORTEST_SHARED_SECONDS, count * seconds / (4 * self.threads))) / seconds)
+        )
+        parts = (slice(start, start + size) for start in range(0, count, size))
+        if self.threads > 1 and count > size and threading.current_thread() is self._owner:
+            deque(self._threaded(action, parts), maxlen=0)
+            return
+        for part in parts:
+            if self._has_failed:
+                raise CancelledError
+            action(part)
+
+    def _threaded(self, function: Callable[[Part], Result], blocks: Iterator[Part]) -> Iterator[Result]:
         self._pool = self._pool or ThreadPoolExecutor(self.threads, "infoscape")
         pending: deque[Future[Result]] = deque()
         for block in blocks:

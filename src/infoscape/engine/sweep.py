@@ -1,8 +1,11 @@
 """One measure over the subsets of several orders: what that needs, and the walk through it."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from math import comb
 from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from infoscape.engine.budget import Demand
 from infoscape.engine.evaluation import (
@@ -34,6 +37,18 @@ class Stage(NamedTuple):
     def map(self, reduce: Callable[[Block, Estimates], Result]) -> Iterator[Result]:
         """Reduce each block on the thread that evaluated it."""
         return self.runner.map(lambda block: reduce(block, self.evaluate(block)), self.whole, self.seconds, self.width)
+
+    def collect(self) -> Estimates:
+        """Every subset's value, and its share of lone rows if the model gives that."""
+        values, alone = np.empty(self.whole.size), np.zeros(self.whole.size)
+
+        def keep(block: Block, estimates: Estimates) -> None:
+            values[block.span] = estimates.values
+            if estimates.alone is not None:
+                alone[block.span] = estimates.alone
+
+        deque(self.map(keep), maxlen=0)
+        return Estimates(values, alone=alone)
 
 
 class Sweep:
@@ -86,8 +101,12 @@ class Sweep:
             peak = max(peak, values)
         return Demand(subsets, 8 * peak, seconds)
 
+    def only_stage(self, runner: Runner) -> Stage:
+        return next(self.stages(runner))
+
     def stages(self, runner: Runner) -> Iterator[Stage]:
         """Each stage must be used up before the next is asked for, since tables are dropped along the way."""
+        runner.expected_seconds, self.model.share = self.demand().seconds, runner.share
         tables = EntropyTables(self.model, dict(self.stored))
         for whole, held in zip(self.wholes, self._tables_held(), strict=True):
             formula = self.measure.formula(whole.order, self.has_target)

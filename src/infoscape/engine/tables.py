@@ -38,10 +38,8 @@ class EntropyTables:
         self.stored[order] = Estimates(values, alone=alone)
 
     def of_block(self, block: Block) -> Estimates:
-        if block.order not in self.stored:
-            return self.model.entropies(block)
-        values, _, alone = self.stored[block.order]
-        return Estimates(values[:, block.span], alone=None if alone is None else alone[block.span])
+        stored = self.stored.get(block.order)
+        return self.model.entropies(block) if stored is None else stored.part(block.span)
 
 
 def entropies_in_column_order(model: Model, order: int, runner: Runner) -> tuple[Array, float]:

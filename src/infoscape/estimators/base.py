@@ -1,6 +1,7 @@
 """What the engine asks of an estimator."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
+from infoscape.errors import InfoscapeError
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.measures import Measure
 from infoscape.lattice.ranks import Block
@@ -24,10 +26,21 @@ class Estimates(NamedTuple):
     rows: Array | None = None
     """The rows that each subset used, if they differ."""
     alone: Array | None = None
-    """The share of rows alone in their cell, for estimators that count."""
+    """The share of rows alone in their cell, or for nearest neighbours in their class."""
+
+    def part(self, span: slice) -> "Estimates":
+        return Estimates(self.values[..., span], *(None if array is None else array[span] for array in self[1:]))
 
     def undersampled(self) -> Array:
-        return np.isnan(self.values) if self.alone is None else self.alone > MOST_ALONE
+        return np.zeros(self.values.shape[-1], bool) if self.alone is None else self.alone > MOST_ALONE
+
+
+Share = Callable[[Callable[[slice], None], int, float], None]
+"""Calls an action on slices that cover a number of items, given the seconds that one item takes."""
+
+
+def _all_at_once(action: Callable[[slice], None], count: int, seconds: float) -> None:
+    action(slice(0, count))
 
 
 class Model(ABC):
@@ -37,11 +50,15 @@ class Model(ABC):
     """Whether `entropies` works, so that a subset's entropy serves all of its supersets."""
     counts_cells = False
     """Whether its estimates tell how many rows are alone in their cell."""
+    remarks: tuple[str, ...] = ()
+    """What the user may want to know about how the last estimate was reached."""
 
     def __init__(self, dataset: Dataset, roles: Roles) -> None:
         self.dataset = dataset
         self.roles = roles
         """Blocks index `roles.members`, which a model may put in the order that suits it."""
+        self.share: Share = _all_at_once
+        """How to run the parts of one long estimate. The engine puts its threads here."""
 
     def entropies(self, block: Block) -> Estimates:
         """The entropy of each subset and, in a second row if there is a target, of each subset with it."""
@@ -56,6 +73,10 @@ class Model(ABC):
     @abstractmethod
     def forms(self, block: Block, terms: Terms) -> Estimates:
         """Each form, on each subset's complete rows."""
+
+    def local(self, terms: Terms) -> Array:
+        """Each form on all members, for each stored row. The mean over observations is the form's value."""
+        raise NotImplementedError
 
     @abstractmethod
     def seconds(self, block: Block, n_terms: int | None) -> float:
@@ -76,9 +97,10 @@ class Estimator(ABC):
     def supports(self, dataset: Dataset, roles: Roles, order: int) -> bool:
         """Whether the rows are enough to reach this order when the user names none."""
 
-    @abstractmethod
     def check(self, measure: Measure) -> None:
         """Refuse a measure that this estimator cannot give."""
+        if measure.needs_counts:
+            raise InfoscapeError(f"{measure.name} has no meaning for the entropies of {self!r}. Use Binned.")
 
     @property
     def respects_signs(self) -> bool:

@@ -8,31 +8,50 @@ import numpy as np
 from infoscape.data.columns import Column
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.gaps import with_missing_as_level
-from infoscape.errors import check_choice, listing, notify
+from infoscape.errors import InfoscapeError, check_choice, listing, notify
 from infoscape.estimators.base import Estimator
-from infoscape.estimators.binned import Binned
+from infoscape.estimators.binned import Binned, supported_bins
+from infoscape.estimators.gaussian import Copula, Gaussian
+from infoscape.estimators.knn import KNN
 from infoscape.estimators.layouts import Variable
+from infoscape.lattice.measures import Measure
 
-ESTIMATORS: dict[str, type[Estimator]] = {"binned": Binned}
+ESTIMATORS: dict[str, type[Estimator]] = {"binned": Binned, "gaussian": Gaussian, "copula": Copula, "knn": KNN}
 
 CORRECTION = "schurmann"
 TINY_ROWS = 32
 MOST_ALONE_CORRECTED = 0.25
 
 
-def chosen(estimator: Estimator | str) -> Estimator | None:
-    """The estimator that the user asked for, or None for "auto"."""
-    if isinstance(estimator, Estimator):
-        return estimator
-    check_choice("estimator", estimator, ["auto", *ESTIMATORS])
-    return None if estimator == "auto" else ESTIMATORS[estimator]()
+def chosen(estimator: Estimator | str, dataset: Dataset) -> Estimator | None:
+    """The estimator that the user or the input dictates, or None for "auto"."""
+    if not isinstance(estimator, Estimator):
+        check_choice("estimator", estimator, ["auto", *ESTIMATORS])
+        if estimator == "auto":
+            return Gaussian() if dataset.is_summary else None
+        estimator = ESTIMATORS[estimator]()
+    if dataset.is_summary and type(estimator) is not Gaussian:
+        raise InfoscapeError(f"{estimator!r} needs the rows. A covariance matrix serves only Gaussian.")
+    return estimator
 
 
-def for_scan(dataset: Dataset, roles: Roles, order: int) -> Estimator:
+def for_scan(dataset: Dataset, roles: Roles, order: int, measure: Measure) -> Estimator:
+    """Corrected counts, unless the order is beyond even two bins and the columns are continuous."""
+    members = dataset.select(roles.members).columns
+    is_continuous = all(column.kind == "continuous" or len(column.levels) == 1 for column in members)
+    if is_continuous and not measure.needs_counts and supported_bins(dataset, roles, order) < 2:
+        return Copula()
     return Binned(correction=CORRECTION)
 
 
-def for_counts(dataset: Dataset, roles: Roles) -> Binned:
+def for_quantity(dataset: Dataset, roles: Roles, measure: Measure) -> Estimator:
+    columns = dataset.select(roles.columns).columns
+    if all(column.kind != "continuous" for column in columns):
+        return _for_counts(dataset, roles)
+    return Binned(correction=CORRECTION) if measure.needs_counts else KNN(lower_bounds=True)
+
+
+def _for_counts(dataset: Dataset, roles: Roles) -> Binned:
     """Count discrete columns as they are, and correct the bias if many rows are alone in their cell."""
     dataset = with_missing_as_level(dataset)
     columns = [dataset.columns[j] for j in roles.columns]

@@ -1,6 +1,7 @@
 """Entropies from the counts of cells, by whichever kernel suits a block."""
 
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from infoscape.estimators.layouts import (
     PlaneLayout,
     Variable,
 )
-from infoscape.kernels.cell_terms import cell_terms
+from infoscape.kernels.cell_terms import CellTerms, cell_terms, terms_of
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Block
 
@@ -86,15 +87,31 @@ class CountModel(Model):
         weights = np.column_stack([terms.weights[:, is_whole].sum(axis=1), terms.weights[:, ~is_whole]])
         sums, alone, rows = self._cheapest(block, len(masks))[1].sums(block, masks)
         with np.errstate(invalid="ignore", divide="ignore"):
-            values = weights @ self._bits(sums[-1] - sums[:-1], rows)
+            values = np.einsum("ft,tm->fm", weights, self._bits(sums[-1] - sums[:-1], rows))
             share = np.where(rows, alone / rows, 1)
         return Estimates(values, None if self.shares_entropies else np.asarray(rows), share)
+
+    def local(self, terms: Terms) -> Array:
+        members, target, given, weights, table = self.counted
+        variables = [*members, target]
+        local = np.zeros((len(terms.weights), len(self.dataset)))
+        of_given = _term_per_observation(given, weights, table)
+        for mask, coefficients in zip(terms.masks, terms.weights.T, strict=True):
+            cells = Variable.of([*compress(variables, mask), given], len(self.dataset))
+            local += coefficients[:, None] * (of_given - _term_per_observation(cells, weights, table))
+        return local
 
     def _bits(self, sums: Array, rows: Array | int) -> Array:
         bits: Array = sums * (1 / (self.counted.terms.scale * GRAIN) / rows)
         np.rint(bits, out=bits)
         bits *= GRAIN
         return bits
+
+
+def _term_per_observation(cells: Variable, weights: Array | None, table: CellTerms) -> Array:
+    """For each row, the log of its cell's count, as corrected."""
+    counts = np.bincount(cells.codes, weights).astype(np.int64)
+    return (terms_of(table, counts) / table.scale / np.maximum(counts, 1))[cells.codes]
 
 
 def _cheap_first(column: Column, counts: Array) -> tuple[int, int]:
@@ -124,7 +141,10 @@ class EscortModel(Model):
         super().__init__(dataset, self._observed.roles)
 
     def seconds(self, block: Block, n_terms: int | None) -> float:
-        return 10 * self._observed.seconds(block, n_terms)
+        return 3 * self._deformed.seconds(block, n_terms)
+
+    def local(self, terms: Terms) -> Array:
+        raise InfoscapeError("Escort probabilities are not those of the rows, so they have no local values.")
 
     def entropies(self, block: Block) -> Estimates:
         return self._deformed.entropies(block)._replace(alone=self._observed.entropies(block).alone)

@@ -13,7 +13,7 @@ from infoscape.data.columns import Array, Column
 from infoscape.kernels.cell_terms import CellTerms
 from infoscape.kernels.cells import joint_keys, plain_sums
 from infoscape.kernels.lanes import LANES
-from infoscape.kernels.partitions import partition_sums, write_postings
+from infoscape.kernels.partitions import FIELDS, MOST_OBSERVATIONS, Postings, partition_sums, unit_steps, write_postings
 from infoscape.kernels.planes import BitPlanes, aligned_zeros, plane_sums, write_planes
 from infoscape.lattice.ranks import Block
 
@@ -88,20 +88,27 @@ class PartitionLayout:
         self.starts = np.cumsum([0, *(int(count.sum() - count.max()) for count in counts)])
 
     def cost(self, block: Block, n_terms: int) -> float:
+        weights, n_rows = self.counted.weights, len(self.counted.given.codes)
+        if FIELDS * block.order * n_rows >= 2**31 or (weights is not None and weights.sum() > MOST_OBSERVATIONS):
+            return np.inf
         # The lowest member of a typical subset is probed, and the next is shared by a run.
         top = block.highest_member() + 1
         reach = min(top, 2 * top // (block.order + 1) + 1)
         postings = float(self.starts[reach]) / reach * (1 + 4 * (block.order - 1) / top)
-        return n_terms * (20 + postings * (1.2 if self.counted.weights is None else 2.5))
+        return n_terms * (20 + postings * (1.2 if weights is None else 2.5))
 
     @cached_property
-    def _entries(self) -> Array:
+    def _postings(self) -> Postings:
         entries = np.empty(self.starts[-1], np.int32)
         for member, counts, start in zip(self.counted.members, self.counts, self.starts, strict=False):
             swap = np.arange(len(counts), dtype=np.int32)
             swap[0], swap[counts.argmax()] = counts.argmax(), 0
             write_postings(swap[member.codes], counts[swap], entries[start:])
-        return entries
+        return Postings(entries, self.starts)
+
+    @cached_property
+    def _steps(self) -> Array:
+        return unit_steps(self.counted.terms)
 
     @cached_property
     def _roots(self) -> list[tuple[Array, Array]]:
@@ -114,7 +121,7 @@ class PartitionLayout:
         sums, alone = np.empty((2, len(masks), block.size), np.int64)
         for mask, *outputs in zip(masks, sums, alone, strict=True):
             root, sizes = self._roots[int(mask[-1])]
-            partition_sums(self._entries, self.starts, root, sizes, weights, terms, block.first(), *outputs)
+            partition_sums(self._postings, root, sizes, weights, self._steps, terms, block.first(), *outputs)
         return Sums(sums, alone[0], int(sizes.sum()))
 
 

@@ -18,11 +18,10 @@ class StoredModel(Model):
         super().__init__(source.dataset, roles)
         self._source, self._entropies = source, entropies
         self._places = np.sort(source.roles.members)
-        self._members, self._fixed = (np.searchsorted(self._places, role) for role in (roles.members, roles.fixed))
 
     def tables(self) -> dict[int, Estimates]:
         """The stored arrays, if they serve these roles as they are."""
-        if len(self._members) < len(self._places):
+        if len(self.roles.members) < len(self._places):
             return {}
         return {order: Estimates(values[None]) for order, values in enumerate(self._entropies, 1)}
 
@@ -30,11 +29,11 @@ class StoredModel(Model):
         return self._source.settle(values)
 
     def seconds(self, block: Block, n_terms: int | None) -> float:
-        return 3e-8 * (n_terms or 2) * (1 + block.order + len(self._fixed))
+        return 3e-8 * (n_terms or 2) * (1 + block.order + len(self.roles.fixed))
 
     def forms(self, block: Block, terms: Terms) -> Estimates:
         masks = self.roles.column_masks(terms.masks)
-        columns = np.column_stack([self._members[block.subsets()], np.tile(self._fixed, (block.size, 1))])
+        columns = np.searchsorted(self._places, self.roles.columns_of(block.subsets()))
         ascending = np.argsort(columns, axis=1)
         columns, inside = np.take_along_axis(columns, ascending, axis=1), masks[:, ascending]
         table = binomials(len(self._places), columns.shape[1])
@@ -42,4 +41,4 @@ class StoredModel(Model):
         joint, sizes = np.zeros(ranks.shape), masks.sum(axis=1)
         for size in np.unique(sizes[sizes > 0]):
             joint[sizes == size] = self._entropies[size - 1][ranks[sizes == size]]
-        return Estimates(terms.weights @ (joint[:-1] - joint[-1]))
+        return Estimates(terms.sum(joint))

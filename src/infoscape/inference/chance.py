@@ -5,7 +5,8 @@ import numpy as np
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.shuffling import is_too_heavy_to_expand, shuffled
 from infoscape.engine.runner import Runner
-from infoscape.engine.values import all_values, block_of_columns
+from infoscape.engine.sweep import Sweep
+from infoscape.engine.values import block_of_columns
 from infoscape.estimators.base import Estimator
 from infoscape.lattice.measures import Measure
 from infoscape.lattice.ranks import Array
@@ -22,6 +23,8 @@ def chance_levels(
 
     The estimated work sets the number of shuffles. The result is NaN if even one would take too long.
     """
+    if not len(subsets):
+        return np.empty(0)
     members = np.array(roles.members) if estimator.needs_all_columns else np.unique(subsets)
     if is_too_heavy_to_expand(dataset) and len(subsets) > 1:
         # The cells of a frequency table multiply with each column, so each subset is drawn alone.
@@ -40,6 +43,6 @@ def chance_levels(
     rng, draws = np.random.default_rng(seed), []
     for _ in range(int(np.clip(USUAL_SECONDS / seconds, 1, MOST_SHUFFLES))):
         model = estimator.model(shuffled(dataset, groups, rng), roles)
-        draws.append(all_values(model, measure, block_of_columns(model, subsets), runner))
+        draws.append(Sweep(model, measure, [block_of_columns(model, subsets)]).only_stage(runner).collect().values)
     levels: Array = np.mean(draws, axis=0)
     return levels

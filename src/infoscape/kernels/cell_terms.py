@@ -31,20 +31,19 @@ class CellTerms(NamedTuple):
 
 
 @helper
-def _large_term(terms: CellTerms, count: int) -> int:
+def term(terms: CellTerms, count: int) -> int:
+    if count < len(terms.table):
+        return terms.table[unsigned(count)]
     offset = terms.odd_offset if count & 1 else terms.even_offset
     return int((count * math.log2(count) + offset) * terms.scale + 0.5)
 
 
-@helper
-def term(terms: CellTerms, count: int) -> int:
-    return int(terms.table[unsigned(count)]) if count < len(terms.table) else _large_term(terms, count)
-
-
 @kernel
-def _fill_large_terms(terms: CellTerms) -> None:
-    for count in range(EXACT_COUNTS, len(terms.table)):
-        terms.table[count] = _large_term(terms, count)
+def terms_of(terms: CellTerms, counts: Array) -> Array:
+    out = np.empty(len(counts), np.int64)
+    for cell in range(len(counts)):
+        out[cell] = term(terms, counts[cell])
+    return out
 
 
 @lru_cache(maxsize=4)
@@ -59,9 +58,6 @@ def cell_terms(total: int, stored_rows: int, correction: str | None) -> CellTerm
     else:
         bits = counts * np.log2(counts) + offset
     scale = 2.0 ** (61 - math.ceil(math.log2(total * (math.log2(total) + 2))))
-    table = np.zeros(max(len(counts), stored_rows) + 1, np.int64)
-    table[1 : len(counts) + 1] = np.rint(bits * scale)
+    table = np.append(0, np.rint(bits * scale).astype(np.int64))
     terms = CellTerms(table, scale, *((0.0, 2 * offset) if correction == "grassberger" else (offset, offset)))
-    if len(table) > EXACT_COUNTS:
-        _fill_large_terms(terms)
-    return terms
+    return terms if stored_rows < len(table) else terms._replace(table=terms_of(terms, np.arange(stored_rows + 1)))

@@ -24,11 +24,19 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+_INNER = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call. It cannot allocate, so arrays pass without reference counts."""
-    options = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(forceinline=True, **options)(function))
+    """Compile a function into the kernels that call it. It cannot allocate, so its arrays need no reference counts."""
+    return cast(Function, numba.njit(forceinline=True, **_INNER)(function))
 
 
+def loop(function: Function) -> Function:
+    """As `helper`, but not forced into its caller, whose variables would crowd its registers."""
+    return cast(Function, numba.njit(**_INNER)(function))
+
+
+signed: Any = np.intp
 unsigned: Any = np.uintp
 """Marks an index as non-negative, which spares Numba's test for wrapping around."""

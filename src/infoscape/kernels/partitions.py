@@ -5,16 +5,34 @@ by it moves only those rows, so the cost follows the postings, whatever the numb
 is 2 * row, plus 1 if it opens a group. Rows alone in their cell cannot move again, and are filtered out.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from infoscape.kernels.cell_terms import CellTerms, term
-from infoscape.kernels.compiler import helper, kernel, unsigned
+from infoscape.kernels.compiler import helper, kernel, loop, signed, unsigned
 from infoscape.kernels.walk import next_run, run_length
 from infoscape.lattice.ranks import Array
 
-# The fields of a cell. GROUP stamps the last group that touched it, so that nothing needs clearing.
-SIZE, GROUP, MOVED, LEFT = range(4)
-CHILD = MOVED
+# A cell is four consecutive integers, known by the place of the first. MOVED and TAKEN count in their low bits and
+# carry a rising stamp in their high bits, so they never need clearing.
+SIZE, MOVED, TAKEN, PARENT, FIELDS = range(5)
+STAMP = 1 << 32
+MOST_OBSERVATIONS = STAMP - 1
+
+
+class Postings(NamedTuple):
+    entries: Array
+    starts: Array
+    """Where each column's entries begin, and where the last one's end."""
+
+
+class Partition(NamedTuple):
+    cell_of: Array
+    cells: Array
+    steps: Array
+    """What one more row in a cell of size c adds: at 2c to the sum of terms, at 2c + 1 to the lone rows."""
+    terms: CellTerms
 
 
 @kernel
@@ -41,141 +59,143 @@ def _weight(weights: Array | None, row: int) -> int:
 
 
 @helper
-def _move(terms: CellTerms, weights: Array | None, source: int, sink: int, weight: int) -> tuple[int, int]:
+def _move(partition: Partition, weights: Array | None, source: int, sink: int, weight: int) -> tuple[int, int]:
     """How the sum of terms and the lone rows change when a row moves between cells of these sizes."""
+    _, _, steps, terms = partition
     drained, filled = source - weight, sink + weight
     if weights is None:
-        table = terms.table
-        gain = table[unsigned(filled)] - table[unsigned(sink)] + table[unsigned(drained)] - table[unsigned(source)]
-    else:
-        gain = term(terms, filled) - term(terms, sink) + term(terms, drained) - term(terms, source)
+        gain = steps[unsigned(2 * sink)] - steps[unsigned(2 * drained)]
+        return gain, steps[unsigned(2 * sink + 1)] - steps[unsigned(2 * drained + 1)]
+    gain = term(terms, filled) - term(terms, sink) + term(terms, drained) - term(terms, source)
     return gain, (filled == 1) - (sink == 1) + (drained == 1) - (source == 1)
 
 
 @helper
 def _probe(
-    entries: Array, cell_of: Array, cells: Array, weights: Array | None, terms: CellTerms, group: int
+    postings: Postings, column: int, partition: Partition, weights: Array | None, stamp: int
 ) -> tuple[int, int, int]:
     """What refining by one column would change, and the last stamp used."""
-    gain, lone, earlier = 0, 0, group
-    for entry in entries:
-        row, group = entry >> 1, group + (entry & 1)
-        cell, weight = unsigned(cell_of[unsigned(row)]), _weight(weights, row)
-        stamp, size = cells[cell, GROUP], cells[cell, SIZE]
-        # Masks from sign bits stand in for branches, which would be mispredicted.
-        moved = cells[cell, MOVED] & ~((stamp - group) >> 63)
-        left = size + ((cells[cell, LEFT] - size) & ((earlier - stamp) >> 63))
-        cells[cell, GROUP], cells[cell, MOVED], cells[cell, LEFT] = group, moved + weight, left - weight
-        more, more_lone = _move(terms, weights, left, moved, weight)
+    (entries, starts), cell_of, cells = postings, partition.cell_of, partition.cells
+    gain, lone, column_stamp = 0, 0, stamp + STAMP
+    for place in range(starts[unsigned(column)], starts[unsigned(column + 1)]):
+        row, stamp = entries[unsigned(place)] >> 1, stamp + (entries[unsigned(place)] & 1) * STAMP
+        cell, weight = int(cell_of[unsigned(row)]), _weight(weights, row)
+        moved, taken = max(cells[unsigned(cell + MOVED)], stamp), max(cells[unsigned(cell + TAKEN)], column_stamp)
+        cells[unsigned(cell + MOVED)], cells[unsigned(cell + TAKEN)] = moved + weight, taken + weight
+        left = cells[unsigned(cell + SIZE)] - (taken & MOST_OBSERVATIONS)
+        more, more_lone = _move(partition, weights, left, moved & MOST_OBSERVATIONS, weight)
         gain, lone = gain + more, lone + more_lone
-    return gain, lone, group
+    return gain, lone, stamp
 
 
 @helper
 def _refine(
-    entries: Array,
-    cell_of: Array,
-    cells: Array,
-    parents: Array,
-    n_cells: int,
-    weights: Array | None,
-    terms: CellTerms,
-    group: int,
+    postings: Postings, column: int, partition: Partition, weights: Array | None, stamp: int, spare: int
 ) -> tuple[int, int, int, int]:
-    """Split the cells by one column. Returns as `_probe` does, and the new number of cells."""
+    """Split the cells by one column, making new ones from `spare` on. Returns as `_probe`, and the next spare."""
+    (entries, starts), cell_of, cells = postings, partition.cell_of, partition.cells
     gain = lone = 0
-    for entry in entries:
-        row, group = entry >> 1, group + (entry & 1)
-        cell, weight, spare = unsigned(cell_of[unsigned(row)]), _weight(weights, row), unsigned(n_cells)
-        cells[spare, SIZE], cells[spare, GROUP], parents[spare] = 0, 0, cell
-        is_first = (cells[cell, GROUP] - group) >> 63
-        child = unsigned((n_cells & is_first) | (cells[cell, CHILD] & ~is_first))
-        n_cells -= is_first
-        source, sink = cells[cell, SIZE], cells[child, SIZE]
-        cells[cell, SIZE], cells[cell, GROUP], cells[cell, CHILD] = source - weight, group, child
-        cells[child, SIZE], cell_of[unsigned(row)] = sink + weight, child
-        more, more_lone = _move(terms, weights, source, sink, weight)
+    for place in range(starts[unsigned(column)], starts[unsigned(column + 1)]):
+        row, stamp = entries[unsigned(place)] >> 1, stamp + (entries[unsigned(place)] & 1) * STAMP
+        cell, weight = int(cell_of[unsigned(row)]), _weight(weights, row)
+        cells[unsigned(spare + SIZE)], cells[unsigned(spare + MOVED)], cells[unsigned(spare + TAKEN)] = 0, 0, 0
+        cells[unsigned(spare + PARENT)] = cell
+        # Here MOVED names the cell that this group's rows go to. A stale one wraps around to a huge number.
+        child = signed(min(unsigned(cells[unsigned(cell + MOVED)] - stamp), unsigned(spare)))
+        spare += FIELDS * (child == spare)
+        source, sink = cells[unsigned(cell + SIZE)], cells[unsigned(child + SIZE)]
+        cells[unsigned(cell + SIZE)], cells[unsigned(cell + MOVED)] = source - weight, stamp + child
+        cells[unsigned(child + SIZE)], cell_of[unsigned(row)] = sink + weight, child
+        more, more_lone = _move(partition, weights, source, sink, weight)
         gain, lone = gain + more, lone + more_lone
-    return gain, lone, group, n_cells
+    return gain, lone, stamp, spare
 
 
 @helper
-def _undo(entries: Array, cell_of: Array, cells: Array, parents: Array, weights: Array | None) -> None:
-    for entry in entries:
-        row = unsigned(entry >> 1)
-        parent = unsigned(parents[unsigned(cell_of[row])])
-        cell_of[row] = parent
-        cells[parent, SIZE] += _weight(weights, row)
+def _undo(postings: Postings, column: int, partition: Partition, weights: Array | None) -> None:
+    (entries, starts), cell_of, cells = postings, partition.cell_of, partition.cells
+    for place in range(starts[unsigned(column)], starts[unsigned(column + 1)]):
+        row = entries[unsigned(place)] >> 1
+        parent = cell_of[unsigned(row)] = cells[unsigned(cell_of[unsigned(row)] + PARENT)]
+        cells[unsigned(parent + SIZE)] += _weight(weights, row)
 
 
 @helper
-def _drop_lone_rows(
-    entries: Array, starts: Array, cell_of: Array, cells: Array, weights: Array | None, kept: Array, kept_starts: Array
-) -> None:
-    size = 0
-    for column in range(len(kept_starts) - 1):
-        kept_starts[column], opens = size, 0
-        for entry in entries[starts[column] : starts[column + 1]]:
+def _drop_lone_rows(postings: Postings, partition: Partition, weights: Array | None, kept: Postings) -> None:
+    (entries, starts), size = postings, 0
+    for column in range(len(kept.starts) - 1):
+        kept.starts[column], opens = size, 0
+        for place in range(starts[column], starts[column + 1]):
+            entry = entries[unsigned(place)]
             row, opens = entry >> 1, opens | (entry & 1)
-            stays = cells[unsigned(cell_of[unsigned(row)]), SIZE] > _weight(weights, row)
-            kept[unsigned(size)] = entry | opens
+            stays = partition.cells[unsigned(partition.cell_of[unsigned(row)] + SIZE)] > _weight(weights, row)
+            kept.entries[unsigned(size)] = entry | opens
             size += stays
             opens &= stays - 1
-    kept_starts[-1] = size
+    kept.starts[-1] = size
+
+
+@loop
+def _probe_run(
+    postings: Postings, lowest: int, partition: Partition, weights: Array | None, stamp: int, sums: Array, alone: Array
+) -> int:
+    for index in range(len(sums)):
+        sums[index], alone[index], stamp = _probe(postings, lowest + index, partition, weights, stamp)
+    return stamp
 
 
 @kernel
 def partition_sums(
-    entries: Array,
-    starts: Array,
+    postings: Postings,
     root: Array,
     root_sizes: Array,
     weights: Array | None,
+    steps: Array,
     terms: CellTerms,
     first: Array,
     sums: Array,
     alone: Array,
 ) -> None:
     """Fill in the sum of cell terms and the lone rows of the subsets from `first` on, each refining `root`."""
-    subset, order, cell_of = first.copy(), len(first), root.copy()
-    capacity = len(root_sizes) + (order - 1) * len(root) + 1
-    cells, parents = np.empty((capacity, 4), np.int64), np.empty(capacity, np.int32)
+    subset, applied, order = first.copy(), first.copy(), len(first)
+    cell_of, cells = root.copy(), np.empty(FIELDS * (len(root_sizes) + (order - 1) * len(root) + 1), np.int64)
+    partition = Partition(cell_of, cells, steps, terms)
     # Index s of these holds the state once the slots from s up are in the partition.
-    total, lone, n_cells, filtered_at = np.zeros((4, order + 1), np.int64)
-    postings = [(entries, starts) for _ in range(order + 1)]
-    n_cells[order], n_rows = len(root_sizes), 0
-    for cell, size in enumerate(root_sizes):
-        cells[cell, SIZE], cells[cell, GROUP] = size, 0
-        total[order] += term(terms, size)
-        lone[order] += size == 1
-        n_rows += size
+    total, lone, spare, filtered_at = np.zeros((4, order + 1), np.int64)
+    remaining = [postings for _ in range(order + 1)]
+    n_rows = 0
+    for row in range(len(cell_of)):
+        cell_of[row] *= FIELDS
+    for size in root_sizes:
+        cell = spare[order]
+        cells[cell + SIZE], cells[cell + MOVED], cells[cell + TAKEN], spare[order] = size, 0, 0, cell + FIELDS
+        total[order], lone[order], n_rows = total[order] + term(terms, size), lone[order] + (size == 1), n_rows + size
     filtered_at[order] = n_rows
 
-    applied = subset.copy()
-    done, changed, group = 0, order - 1, 0
+    done, changed, stamp = 0, order - 1, 0
     while done < len(sums):
         for slot in range(1, changed + 1 if done else 1):
-            entries, starts = postings[slot + 1]
-            _undo(entries[starts[applied[slot]] : starts[applied[slot] + 1]], cell_of, cells, parents, weights)
+            _undo(remaining[slot + 1], applied[slot], partition, weights)
         for slot in range(changed, 0, -1):
-            column = applied[slot] = subset[slot]
-            entries, starts = postings[slot + 1]
-            gain, more_lone, group, n_cells[slot] = _refine(
-                entries[starts[column] : starts[column + 1]],
-                cell_of, cells, parents, n_cells[slot + 1], weights, terms, group,
-            )  # fmt: skip
+            postings, column = remaining[slot + 1], subset[slot]
+            gain, more_lone, stamp, spare[slot] = _refine(postings, column, partition, weights, stamp, spare[slot + 1])
             total[slot], lone[slot] = total[slot + 1] + gain, lone[slot + 1] + more_lone
-            filtered_at[slot] = filtered_at[slot + 1]
-            if slot > 1 and 3 * (n_rows - lone[slot]) < 2 * filtered_at[slot]:
-                kept, kept_starts = np.empty(starts[column] + 1, np.int32), np.empty(column + 1, np.int64)
-                _drop_lone_rows(entries, starts, cell_of, cells, weights, kept, kept_starts)
-                entries, starts, filtered_at[slot] = kept, kept_starts, n_rows - lone[slot]
-            postings[slot] = entries, starts
-        entries, starts = postings[1]
-        for column in range(subset[0], subset[0] + run_length(subset, len(sums) - done)):
-            gain, more_lone, group = _probe(
-                entries[starts[column] : starts[column + 1]], cell_of, cells, weights, terms, group
-            )
-            sums[done], alone[done] = total[1] + gain, lone[1] + more_lone
-            done += 1
-        changed = next_run(subset)
+            applied[slot], filtered_at[slot] = column, filtered_at[slot + 1]
+            # A filter serves many runs, except in the last slot, where it must drop more to pay.
+            if n_rows - lone[slot] < (0.9 if slot > 1 else 0.6) * filtered_at[slot]:
+                kept = Postings(np.empty(postings.starts[column] + 1, np.int32), np.empty(column + 1, np.int64))
+                _drop_lone_rows(postings, partition, weights, kept)
+                postings, filtered_at[slot] = kept, n_rows - lone[slot]
+            if slot > 1:
+                remaining[slot] = postings
+        stop = done + run_length(subset, len(sums) - done)
+        stamp = _probe_run(postings, subset[0], partition, weights, stamp, sums[done:stop], alone[done:stop])
+        for index in range(done, stop):
+            sums[index] += total[1]
+            alone[index] += lone[1]
+        done, changed = stop, next_run(subset)
+
+
+def unit_steps(terms: CellTerms) -> Array:
+    lone = np.arange(len(terms.table)) == 1
+    return np.diff(np.column_stack([terms.table, lone]), axis=0).ravel()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infoscape.kernels.compiler import helper, kernel, unsigned
-from infoscape.kernels.lanes import LANES, is_one, load, popcount, spread, store
+from infoscape.kernels.lanes import LANES, equal, load, popcount, prefetch, spread, store
 from infoscape.kernels.walk import next_run, run_length
 from infoscape.lattice.ranks import Array
 
@@ -72,6 +72,7 @@ def _count_tile(data: BitPlanes, tile: int, masks: Array, n_masks: int, levels: 
                 first = second = third = spread(0)
                 for word in range(strata[stratum], strata[stratum + 1]):
                     bits = load(planes, (plane + word) * LANES)
+                    prefetch(planes, (plane + n_planes * n_words + word) * LANES)
                     first += popcount(bits & spread(masks[unsigned(cell), unsigned(word)]))
                     second += popcount(bits & spread(masks[unsigned(cell + 1), unsigned(word)]))
                     third += popcount(bits & spread(masks[unsigned(cell + 2), unsigned(word)]))
@@ -160,7 +161,7 @@ def plane_sums(
             lone = rows = spread(0)
             for cell in range(n_cells):
                 counts = load(table, cell * LANES)
-                lone, rows = lone + is_one(counts), rows + counts
+                lone, rows = lone - equal(counts, spread(1)), rows + counts
             store(flat, place, lone)
             store(flat, width + place, rows)
             _sum_terms(table, n_cells, terms, flat, 2 * width + place)

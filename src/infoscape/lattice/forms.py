@@ -65,6 +65,11 @@ class Terms(NamedTuple):
     masks: Array
     weights: Array
 
+    def sum(self, joint: Array) -> Array:
+        """The forms, from a row of entropies for each term and a last one for the condition alone."""
+        # Not a matrix product: BLAS would set its own threads spinning against ours.
+        return np.einsum("ft,tm->fm", self.weights, joint[:-1] - joint[-1])
+
 
 @dataclass(frozen=True, eq=False)
 class Formula:

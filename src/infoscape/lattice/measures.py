@@ -4,8 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
+
 from infoscape.errors import InfoscapeError, check_choice
 from infoscape.lattice.forms import Form, Formula, H, Maximum
+from infoscape.lattice.ranks import Array
 
 Definition = Callable[[int], Formula]
 
@@ -50,7 +53,8 @@ class Measure:
     """It has no meaning for differential entropies."""
     is_dependence: bool = True
     """It is 0 on independent columns."""
-    is_ratio: bool = False
+    unitless: Callable[[Array], Array] | None = None
+    """For a measure with no units: an increasing map from its formula's values to its own."""
 
     def formula(self, order: int, has_target: bool) -> Formula:
         if order < self.least_order:
@@ -77,6 +81,16 @@ def _symmetric(form: Callable[[int], Form]) -> tuple[Definition, Definition]:
     return lambda k: Formula(k, form(k)), lambda k: Formula(k, form(k + 1).with_target_as_member(k))
 
 
+def _as_correlation(bits: Array) -> Array:
+    """Linfoot's coefficient: the correlation of a normal pair that shares as much information."""
+    return np.sqrt(-np.expm1(-np.log(4) * np.maximum(bits, 0)))
+
+
+_MUTUAL: tuple[Definition, Definition] = (
+    lambda k: Formula(k, _co_information(k)),
+    lambda k: Formula(k, _about_target(k)),
+)
+
 MEASURES = {
     measure.name: measure
     for measure in (
@@ -97,13 +111,8 @@ MEASURES = {
             needs_counts=True,
             is_dependence=False,
         ),
-        Measure(
-            "mutual_information",
-            lambda k: Formula(k, _co_information(k)),
-            lambda k: Formula(k, _about_target(k)),
-            pairwise=True,
-            non_negative=True,
-        ),
+        Measure("mutual_information", *_MUTUAL, pairwise=True, non_negative=True),
+        Measure("information_correlation", *_MUTUAL, pairwise=True, non_negative=True, unitless=_as_correlation),
         Measure(
             "information_quality_ratio",
             lambda k: Formula(k, _co_information(k), divisor=H(k)),
@@ -111,7 +120,7 @@ MEASURES = {
             pairwise=True,
             non_negative=True,
             needs_counts=True,
-            is_ratio=True,
+            unitless=np.asarray,
         ),
         Measure(
             "synergy",

@@ -57,6 +57,11 @@ class Block:
         """The empty subset."""
         return cls.of(n, np.empty((1, 0), np.int64))
 
+    @classmethod
+    def of_everything(cls, n: int) -> "Block":
+        """The one subset that holds all members."""
+        return cls.of(n, np.arange(n)[None])
+
     @property
     def size(self) -> int:
         return self.stop - self.start

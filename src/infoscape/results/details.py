@@ -48,7 +48,7 @@ class Details:
     def _in_units(self, measure: Measure, bits: Array) -> Array:
         if measure.non_negative and self.estimator.respects_signs:
             bits = np.maximum(bits, 0)
-        return bits + 0.0 if measure.is_ratio else bits / math.log2(self.base) + 0.0  # adding 0 mends -0
+        return (measure.unitless(bits) if measure.unitless else bits / math.log2(self.base)) + 0.0  # 0 mends -0
 
     def _footer(self) -> str:
         return "\n".join([self.method, *self.notes])

@@ -60,7 +60,7 @@ def decode_details(encoded: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def encode_dataset(dataset: Dataset) -> tuple[list[dict[str, Any]], dict[str, Array]]:
+def encode_dataset(dataset: Dataset) -> tuple[dict[str, Any], dict[str, Array]]:
     columns, numbers = [], [np.empty(0)]
     for column in dataset.columns:
         entry = {"name": encode_name(column.name), "kind": column.kind, "n_levels": len(column.levels)}
@@ -73,12 +73,13 @@ def encode_dataset(dataset: Dataset) -> tuple[list[dict[str, Any]], dict[str, Ar
             numbers.append(column.edges)
         columns.append(entry)
     arrays = {"codes": np.stack([column.codes for column in dataset.columns]), "numbers": np.concatenate(numbers)}
-    return columns, arrays if dataset.weights is None else {**arrays, "weights": dataset.weights}
+    description = {"columns": columns, "is_summary": dataset.is_summary}
+    return description, arrays if dataset.weights is None else {**arrays, "weights": dataset.weights}
 
 
-def decode_dataset(entries: list[dict[str, Any]], arrays: dict[str, Array]) -> Dataset:
+def decode_dataset(description: dict[str, Any], arrays: dict[str, Array]) -> Dataset:
     columns, numbers = [], arrays["numbers"]
-    for entry, codes in zip(entries, arrays["codes"], strict=True):
+    for entry, codes in zip(description["columns"], arrays["codes"], strict=True):
         edges = None
         if "labels" in entry:
             levels = np.array(entry["labels"], object)
@@ -87,4 +88,4 @@ def decode_dataset(entries: list[dict[str, Any]], arrays: dict[str, Array]) -> D
         if "n_edges" in entry:
             edges, numbers = np.split(numbers, [entry["n_edges"]])
         columns.append(Column(decode_name(entry["name"]), entry["kind"], codes, levels, "labels" in entry, edges))
-    return Dataset(tuple(columns), arrays.get("weights"))
+    return Dataset(tuple(columns), arrays.get("weights"), is_summary=description["is_summary"])

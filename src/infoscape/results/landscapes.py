@@ -12,8 +12,8 @@ from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.engine.ranking import DIRECTIONS, rank_stage
 from infoscape.engine.runner import Runner
-from infoscape.engine.sweep import Sweep
-from infoscape.engine.values import all_values, block_of_columns, columns_of_block, estimate_all_members
+from infoscape.engine.sweep import Stage, Sweep
+from infoscape.engine.values import block_of_columns, estimate_all_members
 from infoscape.errors import InfoscapeError, check_choice, listing, whole_number
 from infoscape.estimators.base import MOST_ALONE, Estimates, Model
 from infoscape.estimators.stored import StoredModel
@@ -91,22 +91,20 @@ class Landscape(Details):
     def values(self, measure: str, order: int, *, target: Any = None, given: Any = None) -> Array:
         """A measure on each row of `subsets(order)`."""
         roles, definition = self._roles(order, target, given), self._measure(measure)
-        model, stored = self._model(roles)
         with self._runner() as runner:
-            bits = all_values(model, definition, Block.whole(len(roles.members), order), runner, stored)
-        return self._in_units(definition, bits)
+            return self._in_units(definition, self._stage(definition, roles, order, runner).collect().values)
 
     def conditional_values(self, order: int) -> Array:
         """The co-information of every subset of `order` columns given one more.
 
         Entry (i, j) is that of row i of `subsets(order + 1)` without its j-th member, given that member.
         """
+        if not self._entropies:
+            raise InfoscapeError("This landscape holds no entropies to take slopes of. Use values(..., given=column).")
         joined = self.values("co_information", whole_number("order", order) + 1)
         faces = face_ranks(Block.whole(len(self._members), order + 1))
-        if not self._entropies:
-            raise InfoscapeError(f"{self.estimator!r} does not obey the chain rule. Use values(..., given=column).")
-        conditional: Array = self.values("co_information", order)[faces] - joined[:, None]
-        return conditional
+        with np.errstate(invalid="ignore"):
+            return self.values("co_information", order)[faces] - joined[:, None]
 
     def top(
         self,
@@ -125,19 +123,18 @@ class Landscape(Details):
         """
         check_choice("direction", direction, DIRECTIONS)
         roles, definition = self._roles(order, target, given), self._measure(measure)
-        (model, stored), whole = self._model(roles), Block.whole(len(roles.members), order)
         parts = []
         with self._runner() as runner:
-            stage = next(Sweep(model, definition, [whole], stored).stages(runner))
+            stage = self._stage(definition, roles, order, runner)
             for name, hits in rank_stage(stage, whole_number("n", n), direction, self.rows).hits.items():
-                subsets = columns_of_block(model, whole, hits["index"])
+                subsets = np.array(roles.members)[stage.whole.subsets(hits["index"])]
                 chance = chance_levels(
                     self.estimator, self._dataset, roles, definition, subsets, self.random_state, runner
                 )
                 parts.append(
                     subset_columns(self._dataset, subsets)
                     | {"value": self._in_units(definition, hits["value"]), "chance": self._in_units(definition, chance)}
-                    | {"undersampled": self._undersampled(roles, subsets)}
+                    | {"undersampled": hits["undersampled"] | self._undersampled(roles, subsets)}
                     | ({"direction": np.full(len(hits), name)} if direction == "both" else {})
                 )
         return stacked(parts)
@@ -150,7 +147,9 @@ class Landscape(Details):
         matrix = np.full((len(names), len(names)), np.nan)
         below = np.tril_indices(len(names), -1)
         matrix[below] = matrix.T[below] = self.values(measure, 2, target=target, given=given)
-        if self._measure(measure).least_order == 1:
+        if measure == "information_correlation" and target is None:
+            np.fill_diagonal(matrix, 1)
+        elif self._measure(measure).least_order == 1:
             np.fill_diagonal(matrix, self.values(measure, 1, target=target, given=given))
         return pd.DataFrame(matrix, names, names)
 
@@ -183,14 +182,14 @@ class Landscape(Details):
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the landscape to a folder that `load` opens. It holds the table's rows, binned if they were."""
-        columns, arrays = encode_dataset(self._dataset)
+        table, arrays = encode_dataset(self._dataset)
         arrays |= {f"entropy-{order}": entropies for order, entropies in enumerate(self._entropies, 1)}
         content = {
             "type": "landscape",
             "details": encode_details(self),
             "max_order": self.max_order,
             "random_state": self.random_state,
-            "columns": columns,
+            "table": table,
             "members": list(self._members),
             "alone": list(self._alone),
         }
@@ -203,7 +202,7 @@ class Landscape(Details):
             **decode_details(content["details"]),
             max_order=content["max_order"],
             random_state=content["random_state"],
-            _dataset=decode_dataset(content["columns"], arrays),
+            _dataset=decode_dataset(content["table"], arrays),
             _members=tuple(content["members"]),
             _entropies=[arrays[name] for name in names if name in arrays],
             _alone=content["alone"],
@@ -218,6 +217,21 @@ class Landscape(Details):
             return self.estimator.model(self._dataset, roles), {}
         model = StoredModel(self._source, self._entropies, roles)
         return model, model.tables()
+
+    def _stage(self, measure: Measure, roles: Roles, order: int, runner: Runner) -> Stage:
+        (model, stored), whole = self._model(roles), Block.whole(len(roles.members), order)
+        stage = Sweep(model, measure, [whole], stored).only_stage(runner)
+        if self._entropies:
+            return stage
+        key = (measure.name, roles, order)
+        if key not in self._remembered:
+            self._remembered[key] = stage.collect()
+        return stage._replace(evaluate=lambda block: self._remembered[key].part(block.span), seconds=1e-8)
+
+    @cached_property
+    def _remembered(self) -> dict[Hashable, Estimates]:
+        """Where there are no entropies to share, each measure is estimated when first asked for."""
+        return {}
 
     def _runner(self) -> Runner:
         return Runner(self._n_jobs)

@@ -1,0 +1,39 @@
+"""Numeric columns on scales that units, offsets and outliers cannot upset."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from infoscape.data.columns import Array
+
+
+def normal_scores(counts: Array) -> Array:
+    """For levels with these counts: the standard normal quantile at each one's average rank.
+
+    Reversing the levels negates the scores exactly.
+    """
+    return _untied_scores(len(counts)) if np.all(counts == 1) else _scores(counts)
+
+
+@lru_cache(maxsize=4)
+def _untied_scores(n_rows: int) -> Array:
+    return _scores(np.ones(n_rows))
+
+
+def _scores(counts: Array) -> Array:
+    from scipy.special import ndtri
+
+    total = counts.sum()
+    from_middle = 2 * np.cumsum(counts) - counts - total
+    return -np.sign(from_middle) * ndtri((total + 1 - np.abs(from_middle)) / (2 * (total + 1)))
+
+
+def centred(levels: Array) -> tuple[Array, float]:
+    """Ascending levels moved into [-1, 1], and the bits by which that lowers their differential entropy."""
+    middle = levels[len(levels) // 2]
+    if levels.dtype.kind in "iu":  # subtracted as integers, since floats would round large ones
+        halves = np.where(levels < middle, -((middle - levels) / 2), (levels - middle) / 2)
+    else:
+        halves = levels.astype(float) / 2 - middle / 2
+    reach = max(-halves[0], halves[-1]) or 0.5
+    return halves / reach, float(np.log2(reach)) + 1

@@ -1,0 +1,228 @@
+"""Estimators that see a table through its covariance."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from infoscape.data.columns import Array, Column
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.scores import centred, normal_scores
+from infoscape.errors import InfoscapeError
+from infoscape.estimators.base import Estimates, Estimator, Model
+from infoscape.estimators.layouts import Variable
+from infoscape.estimators.moments import UNIT_NORMAL_BITS, Mixture, Scores
+from infoscape.estimators.spacings import level_surprises
+from infoscape.kernels.schur import SINGULAR_BITS, listed_entropies, run_entropies
+from infoscape.lattice.forms import Terms
+from infoscape.lattice.ranks import Block
+
+ROWS_PER_DIMENSION = 10
+
+
+@dataclass(frozen=True)
+class Gaussian(Estimator):
+    """Treat numeric columns as jointly normal, within each class of any labels. It sees linear dependence only.
+
+    Parameters
+    ----------
+    bias_correction
+        Remove the bias that a finite sample gives a log-determinant.
+    """
+
+    bias_correction: bool = True
+
+    def prepare(self, dataset: Dataset, roles: Roles, order: int) -> tuple[Estimator, Dataset]:
+        """Beside continuous members, a target or condition with a few well-filled values is a set of classes."""
+        discrete = [j for j in roles.fixed if dataset.columns[j].kind == "discrete"]
+        if not discrete or all(dataset.columns[j].kind != "continuous" for j in roles.members):
+            return self, dataset
+        classes = [dataset.columns[j] for j in roles.fixed if dataset.columns[j].kind != "continuous"]
+        sizes = np.bincount(Variable.of(classes, len(dataset)).codes + 1, dataset.weights)
+        if sizes[sizes > 0].min() < 2 * (order + len(roles.fixed)):
+            return self, dataset
+        columns = (replace(c, kind="categorical") if j in discrete else c for j, c in enumerate(dataset.columns))
+        return self, dataset.with_columns(columns)
+
+    def model(self, dataset: Dataset, roles: Roles) -> Model:
+        for column in dataset.select(roles.columns).columns:
+            if column.has_gap_level:
+                raise InfoscapeError(
+                    f"{self!r} cannot count the gaps in the continuous column {column.name!r} as a category. "
+                    "Use missing='drop', or Binned or KNN."
+                )
+        return GaussianModel(dataset, roles, self)
+
+    def supports(self, dataset: Dataset, roles: Roles, order: int) -> bool:
+        return dataset.n_rows >= ROWS_PER_DIMENSION * order
+
+    def _scaled(self, column: Column, counts: Array) -> Array:
+        """The value that stands for each level."""
+        if np.isinf(column.levels[[0, -1]]).any():
+            raise InfoscapeError(f"Column {column.name!r} holds an infinite value. Use Copula, or empty that cell.")
+        return centred(column.levels)[0]
+
+    def _offset(self, column: Column, counts: Array) -> float:
+        """The bits from the Gaussian entropy of those values to the column's own."""
+        return centred(column.levels)[1]
+
+
+@dataclass(frozen=True)
+class Copula(Gaussian):
+    """`Gaussian` on the normal scores of each column's ranks. It sees pairwise monotone dependence only.
+
+    Outliers and monotone transforms change no dependence. An entropy is the sum of the columns' own, estimated
+    from their spacings, less the total correlation of the scores.
+    """
+
+    def _scaled(self, column: Column, counts: Array) -> Array:
+        return normal_scores(counts)
+
+    def _offset(self, column: Column, counts: Array) -> float:
+        present = replace(column, levels=column.levels[counts > 0])
+        counts = counts[counts > 0]
+        own = np.average(level_surprises(present, counts), weights=counts) / math.log(2)
+        variance = np.cov(normal_scores(counts), fweights=counts)
+        return float(own - UNIT_NORMAL_BITS - np.log2(variance) / 2) if variance else 0.0
+
+
+class GaussianModel(Model):
+    """Plain members, which are complete numbers, share one covariance. Each mix of the others needs its own."""
+
+    def __init__(self, dataset: Dataset, roles: Roles, estimator: Gaussian) -> None:
+        self._estimator = estimator
+        self._is_label = np.array([not column.is_ordered for column in dataset.columns])
+        awkward = {j for j in roles.members if self._is_label[j] or dataset.columns[j].n_missing}
+        super().__init__(dataset, roles._replace(members=tuple(sorted(roles.members, key=awkward.__contains__))))
+        # The cap in `_capped_joint` depends on a label's role, so entropies with one cannot be shared.
+        self.shares_entropies = not awkward
+        self._n_plain = len(roles.members) - len(awkward)
+        self._plain = [*self.roles.members[: self._n_plain], *(j for j in roles.fixed if not self._is_label[j])]
+        self._shared: dict[tuple[int, ...], Mixture] = {}
+
+    def seconds(self, block: Block, n_terms: int | None) -> float:
+        width = block.order + len(self.roles.fixed)
+        levels = (len(self.dataset.columns[j].levels) for j in self.roles.fixed if self._is_label[j])
+        strata = min(len(self.dataset), math.prod(levels))
+        if n_terms is None and self.shares_entropies:
+            return (8 + width) * 1e-9 * (strata + bool(self.roles.target))
+        mixes = sum(math.comb(block.n - self._n_plain, size) for size in range(1, block.order + 1))
+        fresh = min(block.size, mixes) / block.size * (2e-4 * strata + 2e-8 * len(self.dataset) * width)
+        return fresh + (100 * width + (n_terms or 2) * strata * (10 * width + width**3 / 5)) * 1e-9
+
+    def settle(self, values: Array) -> Array:
+        is_infinite = np.abs(values) > SINGULAR_BITS / 2
+        return np.where(is_infinite, np.copysign(np.inf, values), values) if is_infinite.any() else values
+
+    def entropies(self, block: Block) -> Estimates:
+        if block.chosen is not None:
+            return super().entropies(block)
+        joint = self._run(self.roles.given, block)[None]
+        if self.roles.target:
+            joint = np.vstack([joint, self._run(self.roles.fixed, block)])
+        if len(numeric := tuple(j for j in self.roles.target if not self._is_label[j])) < len(self.roles.target):
+            np.maximum(self._run(numeric + self.roles.given, block) if numeric else joint[0], joint[1], out=joint[1])
+        return Estimates(joint - self._given_entropy if self.roles.given else joint)
+
+    def forms(self, block: Block, terms: Terms) -> Estimates:
+        members, masks = block.subsets(), self.roles.column_masks(terms.masks)
+        columns = self.roles.columns_of(members)
+        joint, rows = np.empty((len(masks), block.size)), np.empty(block.size, np.int64)
+        with_offsets = bool((terms.weights @ terms.masks).any())  # they cancel in a measure of dependence
+        # Awkward members come last, so subsets with the same ones have them in the same slots.
+        for group in _equal_rows(np.where(members < self._n_plain, -1, members)):
+            joint[:, group], rows[group] = self._capped_joint(columns[group], masks, with_offsets)
+        return Estimates(terms.sum(joint), rows if self.dataset.has_gaps(self.roles.members) else None)
+
+    def local(self, terms: Terms) -> Array:
+        columns, masks = np.array(self.roles.columns), self.roles.column_masks(terms.masks)
+        is_label = self._is_label[columns]
+        scores = self._scores(columns[~is_label], slice(None))
+        surprises = np.array(
+            [
+                self._mixture(scores, columns[mask & is_label], slice(None)).surprises(np.flatnonzero(mask[~is_label]))
+                for mask in masks
+            ]
+        )
+        means = self.forms(Block.of_everything(len(self.roles.members)), terms).values
+        return means + terms.sum(surprises)
+
+    @cached_property
+    def _given_entropy(self) -> Array:
+        return self._joint(np.array([self.roles.given]), np.ones((1, len(self.roles.given)), bool))[0]
+
+    def _run(self, fixed: tuple[int, ...], block: Block) -> Array:
+        labels = tuple(j for j in fixed if self._is_label[j])
+        of_part = partial(run_entropies, n_fixed=len(fixed) - len(labels), first=block.first(), count=block.size)
+        return self._shared_mixture(labels).entropies(of_part)
+
+    def _capped_joint(self, columns: Array, masks: Array, with_offsets: bool = True) -> tuple[Array, int]:
+        """Adding labels cannot lower an entropy, although well-separated Gaussians would have it so."""
+        is_droppable = self._is_label[columns[0]]
+        is_droppable[len(is_droppable) - len(self.roles.given) :] = False
+        if not is_droppable.any():
+            return self._joint(columns, masks, with_offsets)
+        both = np.vstack([masks, masks & ~is_droppable])
+        joint, rows = self._joint(columns, both, with_offsets)
+        return np.maximum(joint[: len(masks)], joint[len(masks) :]), rows
+
+    def _joint(self, columns: Array, masks: Array, with_offsets: bool = True) -> tuple[Array, int]:
+        """The entropy of each mask of each row of `columns`, which all have the same labels and the same gaps."""
+        example, joint = columns[0], np.full((len(masks), len(columns)), np.nan)
+        is_label, rows = self._is_label[example], self.dataset.is_complete(example)
+        n_rows = int(rows.sum() if self.dataset.weights is None else self.dataset.weights[rows].sum())
+        if n_rows < 2:
+            return joint, n_rows
+        is_plain = rows.all() and set(example[is_label]) <= set(self.roles.fixed)
+        if is_plain:
+            places = self._plain_places[columns[:, ~is_label]]
+        else:
+            used, places = np.unique(columns[:, ~is_label], return_inverse=True)
+            scores = self._scores(used, rows, with_offsets)
+        places = np.ascontiguousarray(places).reshape(len(columns), -1)
+        for group in _equal_rows(masks[:, is_label]):
+            labels = tuple(example[is_label & masks[group[0]]].tolist())
+            mixture = self._shared_mixture(labels) if is_plain else self._mixture(scores, labels, rows)
+            numeric = np.ascontiguousarray(masks[group][:, ~is_label])
+            joint[group] = mixture.entropies(partial(listed_entropies, subsets=places, masks=numeric))
+        return joint, n_rows
+
+    @cached_property
+    def _plain_scores(self) -> Scores:
+        return self._scores(self._plain, slice(None))
+
+    @cached_property
+    def _plain_places(self) -> Array:
+        places = np.zeros(len(self.dataset.columns), np.int64)
+        places[self._plain] = np.arange(len(self._plain))
+        return places
+
+    def _shared_mixture(self, labels: tuple[int, ...]) -> Mixture:
+        if labels not in self._shared:
+            self._shared[labels] = self._mixture(self._plain_scores, labels, slice(None))
+        return self._shared[labels]
+
+    def _mixture(self, scores: Scores, labels: Iterable[int], rows: Array | slice) -> Mixture:
+        strata = Variable.of([self.dataset.columns[j] for j in labels], len(self.dataset))
+        return Mixture(scores, strata.codes[rows], self._estimator.bias_correction)
+
+    def _scores(self, positions: Iterable[int], rows: Array | slice, with_offsets: bool = True) -> Scores:
+        columns = [self.dataset.columns[j] for j in positions]
+        weights = None if self.dataset.weights is None else self.dataset.weights[rows]
+        values = np.empty((len(columns), len(self.dataset.columns[0].codes[rows])))
+        offsets = np.zeros(len(columns))
+        for place, column in enumerate(columns):
+            counts = np.bincount(column.codes[rows], weights, len(column.levels)).astype(np.int64)
+            values[place] = self._estimator._scaled(column, counts)[column.codes[rows]]
+            offsets[place] = self._estimator._offset(column, counts) if with_offsets else 0
+        return Scores(values, offsets, weights)
+
+
+def _equal_rows(array: Array) -> list[Array]:
+    """The indices of each set of equal rows."""
+    if (array == array[0]).all():
+        return [np.arange(len(array))]
+    ordered = np.lexsort(array.T)
+    return np.split(ordered, np.flatnonzero((array[ordered[1:]] != array[ordered[:-1]]).any(axis=1)) + 1)

@@ -1,0 +1,122 @@
+"""The nearest-neighbour estimator for any mix of continuous and discrete columns."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from infoscape.data.columns import Array
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.shuffling import MOST_EXPANDED_ROWS, is_too_heavy_to_expand
+from infoscape.errors import InfoscapeError, listing, notify, whole_number
+from infoscape.estimators.base import Estimates, Estimator, Model
+from infoscape.estimators.bounds import raised
+from infoscape.estimators.layouts import Variable
+from infoscape.estimators.radii import ColumnForm, Local, RankedRows, leaf_seconds, merged
+from infoscape.lattice.forms import Terms
+from infoscape.lattice.ranks import Block
+
+ROWS_PER_DIMENSION = 10
+FEWEST_DISTINCT_ROWS = 50
+
+
+@dataclass(frozen=True)
+class KNN(Estimator):
+    """Count neighbours within one shared radius, on the normal scores of ranks. It sees any shape of dependence.
+
+    Parameters
+    ----------
+    k
+        The neighbour that sets each row's radius. More gives less noise and more bias.
+    lower_bounds
+        Raise an unconditional estimate in three or more dimensions to a lower bound that beats it.
+    """
+
+    k: int = 4
+    lower_bounds: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "k", whole_number("k", self.k))
+
+    def prepare(self, dataset: Dataset, roles: Roles, order: int) -> tuple[Estimator, Dataset]:
+        if is_too_heavy_to_expand(dataset):
+            raise InfoscapeError(f"KNN takes weights that sum to at most {MOST_EXPANDED_ROWS:,}. Use Binned.")
+        return self, _without_repeated_rows(dataset.expanded(), roles)
+
+    def model(self, dataset: Dataset, roles: Roles) -> Model:
+        return NeighbourModel(dataset, roles, self)
+
+    def supports(self, dataset: Dataset, roles: Roles, order: int) -> bool:
+        return dataset.n_rows >= ROWS_PER_DIMENSION * (order + len(roles.fixed))
+
+
+def _without_repeated_rows(dataset: Dataset, roles: Roles) -> Dataset:
+    """A repeated row is its own nearest neighbour, which would look like dependence.
+
+    Repeats are told from rounding by two continuous columns that tie only where whole rows do.
+    """
+    columns = dataset.select(roles.columns).columns
+    levels = sorted(len(column.levels) for column in columns if column.kind == "continuous")
+    if len(levels) < 2 or levels[-1] == len(dataset) or levels[-2] < FEWEST_DISTINCT_ROWS:
+        return dataset
+    rows = Variable.of([column.with_missing_as_level() for column in columns], len(dataset))
+    if levels[-2] < 0.9 * rows.levels or not 0.05 * len(dataset) < rows.levels < 0.99 * len(dataset):
+        return dataset
+    notify(
+        f"{len(dataset) - rows.levels:,} rows repeat others in {listing(dataset.names(roles.columns))}, and count once."
+    )
+    return dataset.take(np.unique(rows.codes, return_index=True)[1])
+
+
+class NeighbourModel(Model):
+    def __init__(self, dataset: Dataset, roles: Roles, estimator: KNN) -> None:
+        super().__init__(dataset, roles)
+        self._estimator = estimator
+
+    @cached_property
+    def _all_rows(self) -> RankedRows:
+        return RankedRows(self.dataset, self._estimator.k, lambda *work: self.share(*work))
+
+    def seconds(self, block: Block, n_terms: int | None) -> float:
+        n_rows, width = len(self.dataset), block.order + len(self.roles.fixed)
+        return (n_terms or block.order + 1) * (3e-5 + n_rows * (3e-8 + leaf_seconds(n_rows, width) / 30))
+
+    def forms(self, block: Block, terms: Terms) -> Estimates:
+        masks = self.roles.column_masks(terms.masks).tolist()
+        values, alone = np.full((len(terms.weights), block.size), np.nan), np.zeros(block.size)
+        n_rows = np.empty(block.size, np.int64)
+        for index, columns in enumerate(self.roles.columns_of(block.subsets()).tolist()):
+            rows = self._all_rows
+            if self.dataset.has_gaps(columns):
+                complete = self.dataset.select(columns).take(self.dataset.is_complete(columns))
+                rows, columns = RankedRows(complete, rows.k, rows.share), list(range(len(columns)))
+            n_rows[index] = len(rows.dataset)
+            for form, (nats, lone) in enumerate(self._locals(rows, columns, masks, terms.weights)):
+                values[form, index], alone[index] = nats.mean() / math.log(2), max(alone[index], lone)
+        return Estimates(values, n_rows if self.dataset.has_gaps(self.roles.members) else None, alone)
+
+    def local(self, terms: Terms) -> Array:
+        masks = self.roles.column_masks(terms.masks).tolist()
+        forms = self._locals(self._all_rows, self.roles.columns, masks, terms.weights)
+        return np.array([nats for nats, _ in forms]) / math.log(2)
+
+    def _locals(self, rows: RankedRows, columns: Sequence[int], masks: list[list[bool]], weights: Array) -> list[Local]:
+        n_axes = sum(rows.dataset.columns[j].kind == "continuous" for j in columns)
+        if len(rows.dataset) <= max(self._estimator.k, n_axes):
+            return [Local(np.full(max(1, len(rows.dataset)), np.nan))] * len(weights)
+        terms = [tuple(compress(columns, mask)) for mask in masks]
+        # The last term, the condition alone, is taken from each of the others.
+        forms = (merged(zip(terms, [*row, -sum(row)], strict=True)) for row in weights.tolist())
+        return [rows.local(form, self._balanced_local) for form in forms]
+
+    def _balanced_local(self, rows: RankedRows, form: ColumnForm) -> Local:
+        direct = rows.shared_radius(form)
+        if not self._estimator.lower_bounds:
+            return direct
+        nats, bound = raised(rows, form, direct.nats)
+        if bound:
+            self.remarks = (f"Neighbours alone fell short of a lower bound from {bound}, which is used instead.",)
+        return direct._replace(nats=nats)

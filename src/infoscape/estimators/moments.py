@@ -1,0 +1,91 @@
+"""Gaussian entropies of numeric columns within the strata that labels form."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from infoscape.data.columns import Array
+from infoscape.kernels.schur import SINGULAR_BITS, SINGULAR_SHARE, Moments
+
+UNIT_NORMAL_BITS = 0.5 * math.log2(2 * math.pi * math.e)
+
+
+class Scores(NamedTuple):
+    """Numeric columns on the estimator's scale."""
+
+    values: Array
+    """A row for each column."""
+    offsets: Array
+    """The bits that bring each column's entropy back to its own units."""
+    weights: Array | None
+
+
+class Mixture:
+    """One Gaussian for each stratum."""
+
+    def __init__(self, scores: Scores, strata: Array, corrected: bool) -> None:
+        self.scores = scores
+        counts = np.bincount(strata, scores.weights)
+        self.shares = counts[counts > 0] / counts.sum()
+        self.label_entropy = float(-self.shares @ np.log2(self.shares))
+        self._rows: Sequence[Array | slice] = [slice(None)]
+        if len(self.shares) > 1:
+            self._rows = np.split(np.argsort(strata, kind="stable"), np.cumsum(np.bincount(strata)[counts > 0])[:-1])
+        varies = np.ptp(scores.values, axis=1) > 0
+        offsets, penalties = scores.offsets + UNIT_NORMAL_BITS, -SINGULAR_BITS * varies
+        self.parts = [
+            Moments(
+                deviations @ deviations.T / max(1, count - 1),
+                offsets,
+                penalties,
+                _corrections(count, len(offsets), corrected),
+            )
+            for count, deviations in zip(counts[counts > 0], self._deviations(weighted=True), strict=True)
+        ]
+
+    def _deviations(self, weighted: bool) -> Iterator[Array]:
+        for rows in self._rows:
+            values, weights = self.scores.values[:, rows], self.scores.weights
+            # Moving to the first row leaves a constant at exactly zero, which its mean might not.
+            values = values - values[:, :1]
+            values -= (values.mean(axis=1) if weights is None else values @ weights[rows] / weights[rows].sum())[
+                :, None
+            ]
+            yield values * np.sqrt(weights[rows]) if weighted and weights is not None else values
+
+    def entropies(self, of_part: Callable[[Moments], Array]) -> Array:
+        """The entropy of the labels, plus the mean over strata of the numeric columns' entropy."""
+        total = of_part(self.parts[0])
+        if len(self.parts) == 1:
+            return total
+        singular = np.rint(total / SINGULAR_BITS)
+        total *= self.shares[0]
+        for share, part in zip(self.shares[1:], self.parts[1:], strict=True):
+            entropies = of_part(part)
+            # Columns that collapse in some strata only have no density to compare.
+            total += np.where(np.rint(entropies / SINGULAR_BITS) == singular, share * entropies, np.nan)
+        return total + self.label_entropy
+
+    def surprises(self, columns: Array) -> Array:
+        """Each row's -log density in these columns and the labels, less its mean."""
+        surprises = np.empty(self.scores.values.shape[1])
+        strata = zip(self._rows, self.shares, self.parts, self._deviations(weighted=False), strict=True)
+        for rows, share, part, deviations in strata:
+            covariance = part.covariance[np.ix_(columns, columns)]
+            scales = np.sqrt(np.diag(covariance))
+            scales[scales == 0] = 1
+            precision = np.linalg.pinv(covariance / scales / scales[:, None], SINGULAR_SHARE, hermitian=True)
+            standard = deviations[columns] / scales[:, None]
+            surprises[rows] = (standard * (precision @ standard)).sum(axis=0) / (2 * math.log(2)) - math.log2(share)
+        return surprises - np.average(surprises, weights=self.scores.weights)
+
+
+def _corrections(count: float, n_columns: int, corrected: bool) -> Array:
+    """Minus the expected error of each conditional log-variance, from its chi-squared law."""
+    from scipy.special import digamma
+
+    freedom = count - 1 - np.arange(n_columns + 1)
+    bias = digamma(np.maximum(freedom, 1) / 2) + math.log(2 / max(1, count - 1)) if corrected else 0.0
+    return np.where(freedom >= 1, -bias / (2 * math.log(2)), np.nan)

@@ -1,0 +1,172 @@
+"""The shared-radius evaluator: any linear form in joint entropies, from counts of neighbours.
+
+Each row's radius is the distance to its k-th neighbour in all columns of the form. A term's entropy is then
+psi(N) - psi(rows inside that radius in the term's own columns). The volumes that this leaves out cancel when each
+column's coefficients sum to zero, and a column's own entropy makes up any difference.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from infoscape.data.columns import Array
+from infoscape.data.dataset import Dataset
+from infoscape.data.scores import normal_scores
+from infoscape.estimators.base import MOST_ALONE, Share
+from infoscape.estimators.layouts import Variable
+from infoscape.estimators.spacings import level_surprises
+from infoscape.kernels.neighbours import UNIT, Tree, build_tree, count_on_line, count_within, find_radii
+
+Columns = frozenset[int]
+ColumnForm = Mapping[Columns, float]
+"""A coefficient for the joint entropy of each set of columns."""
+
+FEWEST_ROWS_FOR_COPIES = 12
+"""With fewer rows, equal ranks can be chance."""
+
+
+class Local(NamedTuple):
+    nats: Array
+    """For each row."""
+    alone: float = 0.0
+    """The share of rows that have no neighbour in their class."""
+
+
+def merged(terms: Iterable[tuple[Iterable[int], float]]) -> ColumnForm:
+    form: dict[Columns, float] = defaultdict(float)
+    for columns, coefficient in terms:
+        form[frozenset(columns)] += coefficient
+    return {columns: coefficient for columns, coefficient in form.items() if columns and coefficient}
+
+
+@lru_cache(maxsize=4)
+def _count_surprises(n_rows: int) -> Array:
+    """psi(N) - psi(count), for each count from 1."""
+    harmonic = np.append([0, 0], np.cumsum(1 / np.arange(1, n_rows)))
+    return harmonic[-1] - harmonic
+
+
+class RankedRows:
+    """Complete, unweighted rows. What is worked out for a column is kept for its other subsets."""
+
+    def __init__(self, dataset: Dataset, k: int, share: Share) -> None:
+        self.dataset, self.k, self.share = dataset, k, share
+        self._scores: dict[int, Array] = {}
+        self._lines: dict[int, tuple[Array, Array]] = {}
+        self._fingerprints: dict[int, int] = {}
+
+    def scores(self, position: int) -> Array:
+        """A column's normal scores, in fixed point."""
+        if position not in self._scores:
+            column = self.dataset.columns[position]
+            self._scores[position] = np.rint(normal_scores(column.counts()) * UNIT).astype(np.int32)[column.codes]
+        return self._scores[position]
+
+    def local(self, form: ColumnForm, balanced_local: Callable[["RankedRows", ColumnForm], Local]) -> Local:
+        """Any form, by `balanced_local` once it is balanced and free of copies and constants."""
+        surplus = merged(((j,), coefficient) for columns, coefficient in form.items() for j in columns)
+        terms = [*form.items(), *((column, -coefficient) for column, coefficient in surplus.items())]
+        originals = self._originals({j for columns, _ in terms for j in columns})
+        if infinite := sum(coefficient * self._n_exact_copies(columns, originals) for columns, coefficient in terms):
+            return Local(np.full(len(self.dataset), -infinite * np.inf))
+        balanced = merged(((originals[j] for j in columns if j in originals), weight) for columns, weight in terms)
+        nats, alone = balanced_local(self, balanced) if balanced else Local(np.zeros(len(self.dataset)))
+        for (position,), coefficient in surplus.items():
+            column = self.dataset.columns[position]
+            nats += coefficient * level_surprises(column, column.counts())[column.codes]
+        return Local(nats, alone)
+
+    def _originals(self, positions: set[int]) -> dict[int, int]:
+        """For each column that varies, the first with the same ranks or their reverse."""
+        firsts: dict[int, int] = {}
+        varying = (j for j in sorted(positions) if len(self.dataset.columns[j].levels) > 1)
+        return {j: firsts.setdefault(self._fingerprint(j), j) for j in varying}
+
+    def _fingerprint(self, position: int) -> int:
+        if position not in self._fingerprints:
+            column = self.dataset.columns[position]
+            scores = self.scores(position)
+            oriented = scores * np.sign(scores[np.argmax(scores != 0)])
+            self._fingerprints[position] = hash((column.kind, column.has_gap_level, oriented.tobytes()))
+        return self._fingerprints[position]
+
+    def _n_exact_copies(self, columns: Columns, originals: Mapping[int, int]) -> int:
+        """Copies of columns with few ties, which have no joint density with their original."""
+        n_rows = len(self.dataset)
+        untied = [j for j in columns if 2 * len(self.dataset.columns[j].levels) > n_rows >= FEWEST_ROWS_FOR_COPIES]
+        untied = [j for j in untied if self.dataset.columns[j].kind == "continuous"]
+        return len(untied) - len({originals[j] for j in untied})
+
+    def shared_radius(self, form: ColumnForm) -> Local:
+        """A balanced form."""
+        space, n_rows = frozenset().union(*form), len(self.dataset)
+        axes = self._axes(space)
+        strata = cache(lambda columns: self._strata(columns, axes))
+        radii, closer = self._radii(sorted(axes), strata(space))
+        nats, surprises = np.zeros(n_rows), _count_surprises(n_rows)
+        for columns, coefficient in form.items():
+            is_known = columns == space and closer is not None
+            counts = closer if is_known else self._counts(sorted(columns & axes), strata(columns), radii)
+            nats += coefficient * surprises[counts]
+        sizes = np.bincount(strata(space).codes) if strata(space).levels > 1 else np.zeros(1)
+        return Local(nats, np.count_nonzero(sizes == 1) / n_rows)
+
+    def _axes(self, space: Columns) -> Columns:
+        """The columns to measure distance along. Discrete ones are classes, unless that leaves those too small."""
+        ordered = frozenset(j for j in space if self.dataset.columns[j].is_ordered)
+        continuous = frozenset(j for j in ordered if self.dataset.columns[j].kind == "continuous")
+        if continuous == ordered:
+            return ordered
+        sizes = np.bincount(self._strata(space, continuous).codes)
+        return ordered if sizes[sizes <= self.k].sum() > MOST_ALONE * len(self.dataset) else continuous
+
+    def _strata(self, columns: Columns, axes: Columns) -> Variable:
+        parts = [Variable.of([self.dataset.columns[j]], 0) for j in sorted(columns - axes)]
+        for column in (self.dataset.columns[j] for j in sorted(columns & axes)):
+            if column.has_gap_level:
+                parts.append(Variable((column.codes == len(column.levels) - 1).astype(np.int8), 2))
+        return Variable.of(parts, len(self.dataset))
+
+    def _radii(self, axes: list[int], strata: Variable) -> tuple[Array, Array | None]:
+        """The radii and, unless some rows have k exact ties, the rows inside them."""
+        radii, closer = np.zeros((2, len(self.dataset)), np.int32)
+        if axes:
+            tree = self._tree(axes, strata)
+            seconds = leaf_seconds(len(self.dataset), len(axes))
+            self.share(
+                lambda part: find_radii(tree, tree.leaves[part], self.k, radii, closer), len(tree.leaves), seconds
+            )
+        # Within a radius of 1, the least there is, lie exactly the ties.
+        return (radii, closer) if radii.all() else (np.maximum(radii, 1), None)
+
+    def _counts(self, axes: list[int], strata: Variable, radii: Array) -> Array:
+        if not axes:
+            return np.bincount(strata.codes)[strata.codes]
+        counts = np.empty(len(radii), np.int32)
+        if len(axes) == 1:
+            ascending, keys = self._line(axes[0], strata)
+            self.share(lambda part: count_on_line(ascending, keys[part], radii[part], counts[part]), len(keys), 3e-8)
+        else:
+            tree, seconds = self._tree(axes, strata), leaf_seconds(len(radii), len(axes) + 1)
+            self.share(lambda part: count_within(tree, tree.leaves[part], radii, counts), len(tree.leaves), seconds)
+        return counts
+
+    def _tree(self, axes: list[int], strata: Variable) -> Tree:
+        return build_tree(np.array([self.scores(j) for j in axes]), strata.codes.astype(np.int64), strata.levels)
+
+    def _line(self, axis: int, strata: Variable) -> tuple[Array, Array]:
+        if strata.levels == 1 and axis in self._lines:
+            return self._lines[axis]
+        keys = (strata.codes.astype(np.int64) << 33) + self.scores(axis)
+        line = np.sort(keys), keys
+        if strata.levels == 1:
+            self._lines[axis] = line
+        return line
+
+
+def leaf_seconds(n_rows: int, n_axes: int) -> float:
+    """Roughly what a search from one leaf takes: it meets ever more points with each dimension, up to all."""
+    return 1e-9 * min(n_rows, 25 * 2.7 ** min(n_axes, 30)) * (1.5 + 0.4 * n_axes)
