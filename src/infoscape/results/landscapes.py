@@ -220,13 +220,13 @@ class Landscape(Details):
 
     def _stage(self, measure: Measure, roles: Roles, order: int, runner: Runner) -> Stage:
         (model, stored), whole = self._model(roles), Block.whole(len(roles.members), order)
-        stage = Sweep(model, measure, [whole], stored).only_stage(runner)
         if self._entropies:
-            return stage
+            return Sweep(model, measure, [whole], stored).only_stage(runner)
         key = (measure.name, roles, order)
         if key not in self._remembered:
-            self._remembered[key] = stage.collect()
-        return stage._replace(evaluate=lambda block: self._remembered[key].part(block.span), seconds=1e-8)
+            listed = block_of_columns(model, np.array(roles.members)[whole.subsets()])
+            self._remembered[key] = Sweep(model, measure, [listed]).only_stage(runner).collect()
+        return Stage(whole, lambda block: self._remembered[key].part(block.span), 1e-8, 1, runner)
 
     @cached_property
     def _remembered(self) -> dict[Hashable, Estimates]:
