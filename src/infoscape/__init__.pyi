@@ -1,4 +1,11 @@
 # The public interface. `__init__.py` loads each name on first use, from this list.
+from . import plot as plot
+from .api.correlations import autoencoder_correlation as autoencoder_correlation
+from .api.correlations import integrated_correlation as integrated_correlation
+from .api.divergences import dependence_split as dependence_split
+from .api.divergences import kl_divergence as kl_divergence
+from .api.divergences import total_correlation_change as total_correlation_change
+from .api.inference import significance as significance
 from .api.landscapes import landscape as landscape
 from .api.landscapes import load as load
 from .api.quantities import co_information as co_information
@@ -15,6 +22,12 @@ from .api.quantities import s_information as s_information
 from .api.quantities import total_correlation as total_correlation
 from .api.reading import read as read
 from .api.scans import scan as scan
+from .api.topology import information_complex as information_complex
+from .api.topology import information_paths as information_paths
+from .api.topology import information_persistence as information_persistence
+from .api.topology import patches as patches
+from .api.topology import to_hif as to_hif
+from .api.topology import to_networkx as to_networkx
 from .data.summaries import Covariance as Covariance
 from .errors import InfoscapeError as InfoscapeError
 from .errors import InfoscapeWarning as InfoscapeWarning
@@ -22,6 +35,10 @@ from .estimators.binned import Binned as Binned
 from .estimators.gaussian import Copula as Copula
 from .estimators.gaussian import Gaussian as Gaussian
 from .estimators.knn import KNN as KNN
+from .estimators.rbig import RBIG as RBIG
+from .learn.classifier import PoincareShannonClassifier as PoincareShannonClassifier
+from .learn.gaussianizer import Gaussianizer as Gaussianizer
+from .learn.selector import InformationSelector as InformationSelector
 from .results.landscapes import Landscape as Landscape
 from .results.quantities import Quantity as Quantity
 from .results.scans import Hits as Hits
