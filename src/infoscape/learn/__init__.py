@@ -1,0 +1,1 @@
+"""scikit-learn estimators that are built on information measures."""
