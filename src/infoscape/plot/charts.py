@@ -1,0 +1,152 @@
+"""A figure as plain data, so that Matplotlib and the report draw the same thing."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from infoscape.data.columns import Array
+
+# Okabe and Ito's colours, which stay apart under each kind of colour blindness.
+BLUE, RED, GREEN, ORANGE, PINK, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
+BLACK, GREY, PALE = "#222222", "#8C8C8C", "#D9D9D9"
+PALETTE = (BLUE, RED, GREEN, ORANGE, PINK, SKY, BLACK)
+SEQUENTIAL = ("#FDE725", "#90D743", "#35B779", "#21918C", "#31688E", "#443983", "#440154")
+DIVERGING = ("#2166AC", "#67A9CF", "#D1E5F0", "#F7F7F7", "#FDDBC7", "#EF8A62", "#B2182B")
+
+MOST_TICKS = 32
+LONGEST_NAME = 24
+
+
+def short(name: Hashable) -> str:
+    """A name on one line, cut in the middle if it would crowd a figure."""
+    text = " ".join("".join(c if c.isprintable() else " " for c in str(name)).split())
+    return text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 9]}…{text[-8:]}"
+
+
+def joined(names: Iterable[Hashable]) -> str:
+    return ", ".join(map(short, names))
+
+
+class Axis(NamedTuple):
+    label: str = ""
+    names: Sequence[str] = ()
+    """If given, the names of positions 0, 1, 2 and so on."""
+    limits: tuple[float, float] | None = None
+    """Falling limits turn the axis round."""
+    is_whole: bool = False
+    is_hidden: bool = False
+
+    @property
+    def step(self) -> int:
+        """One name in this many is shown."""
+        return ceil(len(self.names) / MOST_TICKS)
+
+
+class Scale(NamedTuple):
+    """How numbers become colours."""
+
+    label: str
+    low: float
+    high: float
+    kind: Literal["sequential", "diverging", "log"] = "sequential"
+
+    @classmethod
+    def of(cls, label: str, values: Array) -> "Scale":
+        """Centred on zero if both signs matter."""
+        finite = np.append(values[np.isfinite(values)], 0.0)
+        low, high = float(finite.min()), float(finite.max())
+        if low < -0.2 * high:
+            return cls(label, -max(-low, high), max(-low, high), "diverging")
+        return cls(label, low, high if high > low else 1.0)
+
+    @property
+    def colours(self) -> tuple[str, ...]:
+        return DIVERGING if self.kind == "diverging" else SEQUENTIAL
+
+
+class Cells(NamedTuple):
+    """Coloured rectangles between edges: `values[i, j]` is in row i of y and column j of x. NaN stays blank."""
+
+    x: Array
+    y: Array
+    values: Array
+    scale: Scale
+
+
+class Line(NamedTuple):
+    """NaN breaks a line. Marks that have a name appear in the legend."""
+
+    x: Array
+    y: Array
+    name: str = ""
+    colour: str = BLUE
+    width: float = 1.5
+    is_dashed: bool = False
+
+
+class Patches(NamedTuple):
+    """Translucent polygons, each an array of corners."""
+
+    corners: Sequence[Array]
+    name: str = ""
+    colour: str = GREY
+    opacity: float = 0.3
+
+
+class Points(NamedTuple):
+    x: Array
+    y: Array
+    name: str = ""
+    colour: str | tuple[Array, Scale] = BLUE
+    size: float = 6
+    """The diameter, in points."""
+    hover: Sequence[str] = ()
+    z: Array | None = None
+
+
+class Labels(NamedTuple):
+    x: Array
+    y: Array
+    texts: Sequence[str]
+    side: Literal["left", "right"] = "right"
+    size: float = 8
+
+
+Mark = Cells | Line | Patches | Points | Labels
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Marks are drawn in order, the last on top. All text is plain."""
+
+    title: str
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    z: Axis | None = None
+    is_square: bool = False
+    """Whether one unit is as long on x as on y."""
+    height: float = 4.5
+    """In inches, where the chart makes its own figure."""
+
+
+def boxes(left: Array, right: Array, bottom: Array, top: Array) -> list[Array]:
+    """The corners of rectangles, for `Patches`."""
+    left, right, bottom, top = np.broadcast_arrays(left, right, bottom, top)
+    return list(np.array([[left, bottom], [right, bottom], [right, top], [left, top]], float).transpose(2, 0, 1))
+
+
+def segments(starts: Array, ends: Array) -> tuple[Array, Array]:
+    """The x and y of separate strokes between rows of points, for one `Line`."""
+    x, y = np.stack([starts, ends, np.full(starts.shape, np.nan)], axis=1).reshape(-1, 2).T
+    return x, y
+
+
+def square_matrix(title: str, names: Iterable[Hashable], values: Array, scale: Scale) -> Chart:
+    """A value for each pair of columns."""
+    labels, edges = [short(name) for name in names], np.arange(len(values) + 1) - 0.5
+    x, y = Axis(names=labels, limits=(edges[0], edges[-1])), Axis(names=labels, limits=(edges[-1], edges[0]))
+    return Chart(title, x, y, [Cells(edges, edges, values, scale)], is_square=True, height=6)

@@ -1,0 +1,120 @@
+"""Draw a chart with Matplotlib."""
+
+from functools import cache
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from infoscape.errors import InfoscapeError
+from infoscape.plot.charts import Axis, Cells, Chart, Labels, Line, Mark, Patches, Points, Scale
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+WIDTH = 7.0
+WIDE_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI")
+"""Fonts for scripts that Matplotlib's own lacks."""
+
+
+def draw(chart: Chart, ax: "Axes | None" = None) -> "Axes":
+    """Draw on `ax`, or on a new figure."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.figure(figsize=(WIDTH, chart.height), layout="constrained").add_subplot(
+            projection="3d" if chart.z else None
+        )
+    if chart.z and ax.name != "3d":
+        raise InfoscapeError("This figure has three dimensions. Pass axes made with projection='3d', or none.")
+    named = [
+        (artist, name) for mark in chart.marks for artist in _drawn(mark, ax) if (name := getattr(mark, "name", ""))
+    ]
+    for letter, axis in zip("xyz", (chart.x, chart.y, chart.z), strict=True):
+        if axis:
+            _set_axis(ax, letter, axis)
+    ax.set_title(fill(_plain(chart.title), 70), loc="left", fontsize=11, family=_fonts())
+    ax.spines[["top", "right"]].set_visible(False)
+    if chart.is_square:
+        ax.set_aspect("equal")
+    if named:
+        artists, names = [artist for artist, _ in named], [_plain(name) for _, name in named]
+        ax.legend(artists, names, prop={"family": _fonts(), "size": 8}, framealpha=0.85, edgecolor="none", loc="best")
+    return ax
+
+
+def _plain(text: str) -> str:
+    """Matplotlib would read text between dollar signs as a formula."""
+    return text.replace("$", r"\$")
+
+
+@cache
+def _installed_wide_fonts() -> list[str]:
+    from matplotlib.font_manager import get_font_names
+
+    return sorted(set(WIDE_FONTS).intersection(get_font_names()))
+
+
+def _fonts() -> list[str]:
+    from matplotlib import rcParams
+
+    return [*rcParams["font.family"], *_installed_wide_fonts()]
+
+
+def _drawn(mark: Mark, ax: "Axes") -> list[Any]:
+    from matplotlib.collections import PolyCollection
+
+    match mark:
+        case Cells(x, y, values, scale):
+            shown = np.clip(values, scale.low, scale.high)
+            return [_with_bar(ax.pcolormesh(x, y, shown, rasterized=True, **_colouring(scale)), ax, scale)]
+        case Line(x, y, _, colour, width, is_dashed):
+            return list(ax.plot(x, y, color=colour, linewidth=width, linestyle="--" if is_dashed else "-"))
+        case Patches(corners, _, colour, opacity):
+            patches = ax.add_collection(PolyCollection(corners, color=colour, alpha=opacity, linewidth=0.8, zorder=1))
+            ax.autoscale_view()
+            return [patches]
+        case Points(x, y, _, colour, size, _, z):
+            place: list[Any] = [x, y] if z is None else [x, y, z]
+            style: dict[str, Any] = {"s": size**2, "linewidths": 0, "zorder": 3}
+            if isinstance(colour, str):
+                return [ax.scatter(*place, color=colour, **style)]
+            return [_with_bar(ax.scatter(*place, c=colour[0], **_colouring(colour[1]), **style), ax, colour[1])]
+        case Labels(x, y, texts, side, size):
+            style = {"textcoords": "offset points", "va": "center", "size": size, "family": _fonts()}
+            shift, edge = ((6, 0), "left") if side == "right" else ((-6, 0), "right")
+            return [
+                ax.annotate(_plain(t), (a, b), shift, ha=edge, **style) for a, b, t in zip(x, y, texts, strict=True)
+            ]
+
+
+def _colouring(scale: Scale) -> dict[str, Any]:
+    from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
+
+    norm = (LogNorm if scale.kind == "log" else Normalize)(scale.low, scale.high)
+    return {"cmap": LinearSegmentedColormap.from_list(scale.kind, scale.colours), "norm": norm}
+
+
+def _with_bar(artist: Any, ax: "Axes", scale: Scale) -> Any:
+    bar = ax.figure.colorbar(artist, ax=ax, shrink=0.8, pad=0.12 if ax.name == "3d" else 0.03)
+    bar.set_label(_plain(scale.label), family=_fonts())
+    return artist
+
+
+def _set_axis(ax: "Axes", letter: str, axis: Axis) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    drawn = getattr(ax, f"{letter}axis")
+    drawn.set_label_text(_plain(axis.label), family=_fonts())
+    if axis.names:
+        shown = [_plain(name) for name in axis.names[:: axis.step]]
+        is_crowded = letter == "x" and len(shown) * max(map(len, shown)) > 45
+        style = {"rotation": 90 if is_crowded else 0, "size": 8, "family": _fonts()}
+        drawn.set_ticks(range(0, len(axis.names), axis.step), shown, **style)
+    elif axis.is_whole:
+        drawn.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if axis.limits:
+        getattr(ax, f"set_{letter}lim")(axis.limits)
+    if axis.is_hidden:
+        drawn.set_visible(False)
+        ax.spines["bottom" if letter == "x" else "left"].set_visible(False)
