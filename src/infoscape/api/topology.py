@@ -1,0 +1,333 @@
+"""Paths, complexes and persistence of a landscape, and their export."""
+
+import json
+from collections.abc import Hashable
+from dataclasses import replace
+from math import comb, inf
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from infoscape.api.landscapes import landscape
+from infoscape.api.preparation import Table, announce, table_question
+from infoscape.api.quantities import Options
+from infoscape.data.columns import Array
+from infoscape.data.gaps import POLICIES
+from infoscape.data.serial import is_smooth
+from infoscape.engine.budget import Demand, require_fit
+from infoscape.engine.runner import Runner
+from infoscape.errors import InfoscapeError, check_choice, listing, whole_number
+from infoscape.estimators.binned import Binned
+from infoscape.estimators.choice import chosen
+from infoscape.files.folders import PathLike
+from infoscape.results.details import checked_base, details_of
+from infoscape.results.landscapes import Landscape
+from infoscape.topology.complexes import InformationComplex
+from infoscape.topology.descent import STEP_SECONDS, Descent, closure
+from infoscape.topology.networks import Hypergraph
+from infoscape.topology.noise import SlopeTest
+from infoscape.topology.paths import GreedyWalk
+from infoscape.topology.persistence import DISTANCE, MONOTONE, persistence_pairs
+from infoscape.topology.steps import Steps
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+USUAL_PATH_ORDERS = (3, 4, 5)
+BYTES_PER_CLIMBED_SUBSET = 64
+
+
+def information_paths(
+    data: Any,
+    direction: str = "highest",
+    *,
+    measure: str = "co_information",
+    threshold: float | None = 0.0,
+    level: float = 0.05,
+    starts: Any = None,
+    max_order: int | None = None,
+    columns: Any = None,
+    **options: Unpack[Options],
+) -> "pd.DataFrame":
+    """The greedy path from each column, longest first.
+
+    The frame has the `path`, its `length`, its `values` and their `slopes`, how many of its leading columns are
+    `significant`, and its `critical_dimension`: its length, or missing if only `max_order` stopped it.
+
+    Parameters
+    ----------
+    data
+        A landscape, or a table with the keywords of `landscape`. On a table, only the entropies that the paths
+        need are computed.
+    direction
+        Each step adds the column that gives the "highest" or the "lowest" value.
+    measure
+        "co_information" or "entropy".
+    threshold
+        A path stops where its co-information would drop, or its entropy change, by less than this. None cuts
+        each path to its significant columns.
+    level
+        The significance level of the test on the slopes, shared among all steps of one order.
+    starts
+        Start from these columns only.
+    max_order
+        The longest path. By default that of the landscape, or on a table 3 to 5 as its rows allow.
+    """
+    import pandas as pd
+
+    check_choice("direction", direction, ("highest", "lowest"))
+    check_choice("measure", measure, ("co_information", "entropy"))
+    _check_cut(threshold, level)
+    land = _given_landscape(data, max_order, columns, options) or _unstored(data, max_order, columns, options)
+    with Runner(land._n_jobs, options.get("progress", "auto")) as runner:
+        steps = Steps(land, runner)
+        places = np.flatnonzero(steps.levels > 1).tolist() if starts is None else _places(land, starts)
+        walk = GreedyWalk(steps, SlopeTest(steps, level, is_anchored=False), measure, direction, threshold)
+        paths = walk.paths(places, land.max_order)
+    announce(_serial_notes(land) if threshold is None else [])
+    names = land.columns
+    frame = pd.DataFrame(
+        {
+            "path": [tuple(names[place] for place in path.places) for path in paths],
+            "length": [len(path.places) for path in paths],
+            "values": [tuple(path.values) for path in paths],
+            "slopes": [tuple(path.slopes) for path in paths],
+            "significant": [path.significant for path in paths],
+            "critical_dimension": pd.array([len(path.places) if path.has_ended else None for path in paths], "Int64"),
+        }
+    )
+    frame.attrs = {"measure": measure, "direction": direction, "units": land.units, "method": land.method}
+    return frame
+
+
+def information_complex(
+    data: Any,
+    threshold: float | None = None,
+    *,
+    level: float = 0.05,
+    target: Any = None,
+    max_order: int | None = None,
+    columns: Any = None,
+    **options: Unpack[Options],
+) -> InformationComplex:
+    """The simplicial complex of all paths along which the co-information falls.
+
+    Parameters
+    ----------
+    data
+        A landscape, or a table with the keywords of `landscape`.
+    threshold
+        A step descends if the co-information drops by more than this. By default, the drop must be beyond its
+        sampling noise, and the added column must depend on the set.
+    level
+        The significance level of those two tests, shared among all steps of one order.
+    target
+        Start every path from this column.
+    max_order
+        Cut the landscape at this order.
+    """
+    _check_cut(threshold, level)
+    land = _given_landscape(data, max_order, columns, options) or landscape(data, max_order, columns=columns, **options)
+    n, anchors = len(land.columns), _places(land, target)
+    if target is not None and len(anchors) != 1:
+        raise InfoscapeError(f"Paths start from one target column, not {len(anchors)}. Name one.")
+    with Runner(land._n_jobs, options.get("progress", "auto")) as runner:
+        demand = require_fit(lambda k: _complex_demand(n, k), land.max_order, runner.threads, "Use max_order={order}.")
+        runner.expected_seconds, steps = demand.seconds, Steps(land, runner)
+        rule = SlopeTest(steps, level, bool(anchors)) if threshold is None else threshold
+        tiers = list(Descent(steps, rule).tiers(np.array(anchors or range(n))))
+        is_face, facets = closure(n, tiers, runner)
+    announce(notes := _serial_notes(land) if threshold is None else [])
+    if is_truncated := len(tiers) == land.max_order < n:
+        notes.append(f"Paths were cut at order {land.max_order}, where the landscape stops.")
+    return InformationComplex(
+        **details_of(replace(land, notes=(*land.notes, *notes))),
+        columns=land.columns,
+        target=land.columns[anchors[0]] if anchors else None,
+        threshold=threshold,
+        level=level if threshold is None else None,
+        is_truncated=is_truncated,
+        _tiers=tiers,
+        _is_face=is_face,
+        _facets=facets,
+    )
+
+
+def information_persistence(
+    data: Any, measure: str = DISTANCE, *, max_dimension: int = 1, columns: Any = None, **options: Unpack[Options]
+) -> "pd.DataFrame":
+    """The persistence diagram of a filtration of the columns. It needs the extra "persistence".
+
+    The frame has a row for each class: its `dimension`, `birth` and `death`, and the `birth_subset` and
+    `death_subset` that cause them. Within a dimension the longest lives come first.
+
+    Parameters
+    ----------
+    data
+        A landscape, or a table with the keywords of `landscape`.
+    measure
+        "information_distance" gives the Vietoris-Rips filtration of H(i, j) - I(i; j). With "entropy",
+        "total_correlation", "dual_total_correlation" or "s_information", each subset enters at its own value.
+    max_dimension
+        The highest homology: 0 for components, 1 for loops, 2 for cavities.
+    """
+    import pandas as pd
+
+    check_choice("measure", measure, (DISTANCE, *MONOTONE))
+    order = 2 + whole_number("max_dimension", max_dimension, least=0) * (measure != DISTANCE)
+    land = _given_landscape(data, None, columns, options) or _unstored(data, order, columns, options)
+    frame = pd.DataFrame(persistence_pairs(land, measure, max_dimension))
+    frame.attrs = {"measure": measure, "units": land.units, "method": land.method}
+    return frame
+
+
+def to_networkx(
+    result: Any, measure: str = "mutual_information", *, order: int = 2, threshold: float | None = None
+) -> Any:
+    """A result as a NetworkX graph. It needs the extra "networkx".
+
+    Pairs become edges, with their value as `weight`. Subsets of any other size give a bipartite graph, in which
+    each subset is a node joined to its columns. A complex gives its vertices and edges. The arguments are those
+    of `to_hif`.
+    """
+    _check_cut(threshold)
+    if isinstance(result, InformationComplex):
+        nodes = tuple(name for (name,) in result.faces(1))
+        return Hypergraph(nodes, [(pair, {}) for pair in result.faces(2)], {"method": result.method}).as_graph()
+    return Hypergraph.of(result, measure, order, threshold).as_graph()
+
+
+def to_hif(
+    result: Any,
+    path: PathLike | None = None,
+    *,
+    measure: str = "co_information",
+    order: int = 2,
+    threshold: float | None = None,
+) -> dict[str, Any]:
+    """A result in the Hypergraph Interchange Format.
+
+    Parameters
+    ----------
+    result
+        A complex, whose facets are the edges; the result of a scan; a frame from `Landscape.top`; or a landscape.
+    path
+        Also write the document to this JSON file.
+    measure, order
+        For a landscape: the weight and the size of the edges.
+    threshold
+        Keep only the edges whose weight is further than this from 0.
+    """
+    _check_cut(threshold)
+    document = Hypergraph.of(result, measure, order, threshold).as_hif()
+    if path is not None:
+        try:
+            Path(path).write_text(json.dumps(document, allow_nan=False, default=str), encoding="utf-8")
+        except OSError as error:
+            raise InfoscapeError(f"Cannot write {str(path)!r}: {error.strerror}. Choose another path.") from None
+    return document
+
+
+def patches(images: Any, size: int, *, stride: int = 1) -> Array:
+    """Every `size` by `size` window of a stack of images, as a table with a row for each window.
+
+    Parameters
+    ----------
+    images
+        An array of images by height by width, with or without a last axis of channels. Square images may be
+        flattened, one to a row.
+    size
+        The side of a window, whose pixels are flattened by rows.
+    stride
+        The pixels from one window to the next.
+    """
+    size, stride, stack = whole_number("size", size), whole_number("stride", stride), _image_stack(images)
+    if size > min(stack.shape[1:3]):
+        raise InfoscapeError(f"size is {size}, but the images are {stack.shape[1]} by {stack.shape[2]}. Lower it.")
+    windows = np.lib.stride_tricks.sliding_window_view(stack, (size, size), axis=(1, 2))[:, ::stride, ::stride]
+    demand = Demand(windows[..., 0, 0, 0].size, windows.nbytes, 0)
+    if obstacle := demand.obstacle(threads=1):
+        raise InfoscapeError(f"There are {demand.subsets:,} windows, {obstacle}. Use a larger stride or fewer images.")
+    return np.moveaxis(windows, 3, -1).copy().reshape(-1, size * size * stack.shape[3])
+
+
+def _image_stack(images: Any) -> Array:
+    """Images by height by width by channels."""
+    try:
+        stack = np.asarray(images)
+    except ValueError:
+        raise InfoscapeError("The images differ in shape. Pass images of one height and width.") from None
+    if stack.ndim == 2 and (side := round(stack.shape[1] ** 0.5)) ** 2 == stack.shape[1]:
+        stack = stack.reshape(len(stack), side, side)
+    if stack.ndim not in (3, 4) or not stack.size:
+        raise InfoscapeError(
+            f"images has shape {stack.shape}. Pass images by height by width; for one image, pass image[None]."
+        )
+    return stack if stack.ndim == 4 else stack[..., None]
+
+
+def _check_cut(threshold: object, level: object = 0.05) -> None:
+    if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) < inf):
+        raise InfoscapeError(f"threshold must be None or a finite number of at least 0, not {threshold!r}.")
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise InfoscapeError(f"level must be a number between 0 and 1, such as 0.05, not {level!r}.")
+
+
+def _given_landscape(data: Any, max_order: int | None, columns: Any, options: Options) -> Landscape | None:
+    """The landscape that the user passed, cut at `max_order`, or None for a table."""
+    if not isinstance(data, Landscape):
+        return None
+    if settled := [
+        *(key for key in options if key not in ("n_jobs", "progress")),
+        *["columns"] * (columns is not None),
+    ]:
+        raise InfoscapeError(f"A landscape has already settled {listing(settled)}. Pass the table instead.")
+    if max_order is not None:
+        data._roles(whole_number("max_order", max_order), None, None)
+    return replace(data, max_order=max_order or data.max_order, _n_jobs=options.get("n_jobs", data._n_jobs))
+
+
+def _unstored(data: Any, max_order: int | None, columns: Any, options: Options) -> Landscape:
+    """A landscape that holds no entropies, and estimates what it is asked for."""
+    if unknown := set(options) - set(Options.__annotations__):
+        raise TypeError(f"Unexpected keyword {listing(sorted(unknown))}.")
+    check_choice("missing", missing := options.get("missing", "drop"), POLICIES)
+    table = Table.of(data, options.get("categorical"), options.get("weights"))
+    estimator = chosen(options.get("estimator", "auto"), table.dataset) or Binned()
+    question = table_question(table, missing, None if columns is None else table.dataset.lookup.positions(columns))
+    if max_order is None:
+        supported = (k for k in USUAL_PATH_ORDERS if estimator.supports(question.dataset, question.roles, k))
+        max_order = max(supported, default=USUAL_PATH_ORDERS[0])
+    order = min(whole_number("max_order", max_order), len(question.roles.members))
+    dataset, details = question.prepared(estimator, order, checked_base(options.get("base", 2)))
+    announce(details.notes)
+    return Landscape(
+        **details_of(details),
+        max_order=order,
+        random_state=whole_number("random_state", options.get("random_state", 0), least=0),
+        _dataset=dataset,
+        _members=question.roles.members,
+        _entropies=[],
+        _alone=[],
+        _n_jobs=options.get("n_jobs"),
+    )
+
+
+def _places(land: Landscape, columns: Any) -> list[int]:
+    return [land._members.index(position) for position in land._positions(columns)]
+
+
+def _complex_demand(n: int, order: int) -> Demand:
+    sizes = [comb(n, k) for k in range(1, order + 1)]
+    n_steps = sum(k * size for k, size in enumerate(sizes, 1))
+    return Demand(sum(sizes), BYTES_PER_CLIMBED_SUBSET * max(sizes) + 2 * sum(sizes), 2 * STEP_SECONDS * n_steps)
+
+
+def _serial_notes(land: Landscape) -> list[str]:
+    columns = [] if land._dataset.is_summary else land._dataset.select(land._members).columns
+    smooth: list[Hashable] = [column.name for column in columns if is_smooth(column)]
+    if len(smooth) < 2:
+        return []
+    return [f"{listing(smooth)} are autocorrelated, but the test of a step takes the rows as independent."]

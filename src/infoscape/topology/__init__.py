@@ -1,0 +1,1 @@
+"""Paths, complexes and filtrations on the lattice of subsets."""

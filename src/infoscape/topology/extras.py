@@ -1,0 +1,13 @@
+"""Libraries that only an optional extra installs."""
+
+from importlib import import_module
+from typing import Any
+
+from infoscape.errors import InfoscapeError
+
+
+def optional_module(name: str, extra: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError:
+        raise InfoscapeError(f"This needs {name}. Install it with: pip install 'infoscape[{extra}]'") from None
