@@ -14,9 +14,10 @@ from infoscape.estimators.binned import Binned, supported_bins
 from infoscape.estimators.gaussian import Copula, Gaussian
 from infoscape.estimators.knn import KNN
 from infoscape.estimators.layouts import Variable
+from infoscape.estimators.rbig import RBIG
 from infoscape.lattice.measures import Measure
 
-ESTIMATORS: dict[str, type[Estimator]] = {"binned": Binned, "gaussian": Gaussian, "copula": Copula, "knn": KNN}
+ESTIMATORS: dict[str, type[Estimator]] = {"binned": Binned, "gaussian": Gaussian, "copula": Copula, "knn": KNN, "rbig": RBIG}
 
 CORRECTION = "schurmann"
 TINY_ROWS = 32

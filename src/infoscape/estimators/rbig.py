@@ -1,0 +1,174 @@
+"""The estimator that measures dependence by removing it: rotation-based iterative Gaussianization."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from infoscape.data.columns import Array, Column
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.scores import normal_scores
+from infoscape.data.shuffling import MOST_EXPANDED_ROWS, is_too_heavy_to_expand
+from infoscape.errors import InfoscapeError
+from infoscape.estimators.base import MOST_ALONE, Estimates, Estimator, Model
+from infoscape.estimators.flows import Flow, Recipe, fewest_rows, fit_flow
+from infoscape.estimators.knn import KNN
+from infoscape.estimators.layouts import Variable
+from infoscape.estimators.radii import ColumnForm, Columns, Local, RankedRows, merged
+from infoscape.estimators.samples import Arrangement, is_determined, rounded, standardised, untied
+from infoscape.estimators.steps import marginal_divergence
+from infoscape.kernels.schur import SINGULAR_BITS
+from infoscape.lattice.forms import Terms
+from infoscape.lattice.ranks import Block
+
+ROWS_PER_DIMENSION = 25
+SINGULAR_NATS = SINGULAR_BITS * math.log(2)
+"""What a column adds to a total correlation if others determine it. It cancels, or else `settle` makes it infinite."""
+
+
+@dataclass(frozen=True)
+class RBIG(Recipe, Estimator):
+    """Turn the columns into independent normals, and add up the dependence that each layer removes.
+
+    It reaches tens of columns, where neighbours and bins fail, but falls short on sharply curved dependence.
+
+    Parameters
+    ----------
+    rotation
+        "ica" alternates principal and independent components. "pca" and "random" use only those rotations.
+    radial
+        Only whiten and map the radius, which is right for elliptical data alone.
+    max_layers
+        The most layers. Fitting stops sooner, once ten layers gain no more than on shuffled columns.
+    random_state
+        Seeds the rotations, the shuffle and the spreading of ties.
+    """
+
+    def prepare(self, dataset: Dataset, roles: Roles, order: int) -> tuple[Estimator, Dataset]:
+        if is_too_heavy_to_expand(dataset):
+            raise InfoscapeError(f"RBIG takes weights that sum to at most {MOST_EXPANDED_ROWS:,}. Use Binned.")
+        return self, KNN().prepare(dataset, roles, order)[1]  # repeated rows would pass for dependence here too
+
+    def model(self, dataset: Dataset, roles: Roles) -> Model:
+        return FlowModel(dataset, roles, self)
+
+    def supports(self, dataset: Dataset, roles: Roles, order: int) -> bool:
+        return dataset.n_rows >= ROWS_PER_DIMENSION * (order + len(roles.fixed))
+
+
+class FlowModel(Model):
+    def __init__(self, dataset: Dataset, roles: Roles, recipe: Recipe) -> None:
+        super().__init__(dataset, roles)
+        self._recipe = recipe
+
+    def seconds(self, block: Block, n_terms: int | None) -> float:
+        cells = len(self.dataset) * (block.order + len(self.roles.fixed))
+        return max(1, (n_terms or 0) - block.order) * (8e-3 + 1.5e-6 * cells)
+
+    def settle(self, values: Array) -> Array:
+        return np.where(np.abs(values) > SINGULAR_BITS / 2, np.copysign(np.inf, values), values)
+
+    def forms(self, block: Block, terms: Terms) -> Estimates:
+        masks = self.roles.column_masks(terms.masks).tolist()
+        values, n_rows = np.full((len(terms.weights), block.size), np.nan), np.empty(block.size, np.int64)
+        for index, columns in enumerate(self.roles.columns_of(block.subsets()).tolist()):
+            complete = self.dataset.select(columns).take(self.dataset.is_complete(columns))
+            n_rows[index] = len(complete)
+            if len(complete) < fewest_rows(len(columns)):
+                continue
+            rows, sets = RankedRows(complete, 1, self.share), [tuple(compress(range(len(columns)), m)) for m in masks]
+            for place, row in enumerate(terms.weights.tolist()):
+                # The last term, the condition alone, is taken from each of the others.
+                form = merged(zip(sets, [*row, -sum(row)], strict=True))
+                values[place, index] = rows.local(form, self._balanced).nats.mean() / math.log(2)
+        return Estimates(values, n_rows if self.dataset.has_gaps(self.roles.members) else None)
+
+    def local(self, terms: Terms) -> Array:
+        raise InfoscapeError("RBIG gives no local values. Use KNN, or Gaussianizer.score_samples for each row's density.")
+
+    def _balanced(self, rows: RankedRows, form: ColumnForm) -> Local:
+        """The columns' own entropies cancel in such a form, which leaves total correlations."""
+        space = frozenset().union(*form)
+        labels = _labels(rows.dataset, space)
+        parts, sign = [columns for columns in form if columns != space], -form.get(space, 0)
+        if not labels and sum(map(len, parts)) == len(space) and all(form[part] == sign for part in parts):
+            nats = sign * self._among([rows.dataset.select(sorted(part)).columns for part in parts])
+        else:
+            nats = -sum(weight * self._total(rows, columns, labels) for columns, weight in form.items())
+        return Local(np.full(len(rows.dataset), nats, float))
+
+    def _total(self, rows: RankedRows, columns: Columns, labels: Columns) -> float:
+        """A total correlation: that of the labels, plus that of the numbers with their class."""
+        labels, nats = columns & labels, 0.0
+        numbers = rows.dataset.select(sorted(columns - labels)).columns
+        if len(labels) > 1:
+            nats += rows.shared_radius(merged([*(((j,), 1) for j in labels), (labels, -1)])).nats.mean()
+        if labels and numbers:
+            return nats + self._with_classes(numbers, _classes(rows.dataset, labels))
+        return nats + self._among([[column] for column in numbers])
+
+    def _with_classes(self, numbers: Sequence[Column], classes: Array) -> float:
+        """Within each class: how each column differs from all rows, and how the columns depend on each other."""
+        if _share_too_small(classes, len(numbers)) > MOST_ALONE:
+            return math.nan
+        nats = 0.0
+        for label in np.flatnonzero(np.bincount(classes) >= fewest_rows(len(numbers))):
+            inside = classes == label
+            shifts = sum(self._shift(column, inside) for column in numbers)
+            varying = [[part] for column in numbers if len((part := column.take(inside)).levels) > 1]
+            nats += inside.mean() * (shifts + self._among(varying))
+        return nats
+
+    def _shift(self, column: Column, inside: Array) -> float:
+        """The divergence of a column in some rows from the same column in all."""
+        counts = column.counts().astype(np.int64)
+        within = np.bincount(column.codes[inside], minlength=len(counts))
+        codes = np.repeat(np.arange(len(counts)), within)
+        # A class's rows are spread evenly over the ranks that their tie takes up.
+        places = (np.arange(len(codes)) - (np.cumsum(within) - within)[codes] + 0.5) / within[codes]
+        ranks = (np.cumsum(counts) - counts)[codes] + places * counts[codes] - 0.5
+        return marginal_divergence(np.interp(ranks, np.arange(len(inside)), normal_scores(np.ones(len(inside))))[None])
+
+    def _among(self, groups: Sequence[Sequence[Column]]) -> float:
+        """The total correlation among groups of numeric columns; for two, their mutual information."""
+        if len(groups) < 2:
+            return 0.0
+        columns = [column for group in groups for column in group]
+        arrangement = Arrangement.of(columns)
+        values = arrangement.apply(np.array([standardised(column) for column in columns]))
+        owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])[arrangement.columns]
+        is_dense = np.array([2 * len(column.levels) > values.shape[1] for column in columns])[arrangement.columns]
+        is_kept = np.ones(len(values), bool)
+        for places in (np.flatnonzero(is_dense & (owners == owner)) for owner in range(len(groups))):
+            is_kept[places] = ~is_determined(values[places])
+        candidates = np.flatnonzero(is_kept & is_dense)
+        is_kept[candidates] = ~(is_shared := is_determined(values[candidates]))
+        rng = np.random.default_rng(self._recipe.random_state)
+        values, owners = untied(rounded(values[is_kept]), rng), owners[is_kept]
+        blocks = [values[owners == owner] for owner in dict.fromkeys(owners.tolist())]
+        blocks = [block if len(block) == 1 else self._fitted(block, rng).output for block in blocks]
+        return self._fitted(np.vstack(blocks), rng, list(map(len, blocks))).gain + SINGULAR_NATS * is_shared.sum()
+
+    def _fitted(self, values: Array, rng: np.random.Generator, sizes: Sequence[int] | None = None) -> Flow:
+        flow = fit_flow(values, self._recipe, rng, sizes)
+        if flow.is_cut_short:
+            self.remarks = ("The last layer allowed still removed dependence. Raise max_layers.",)
+        return flow
+
+
+def _labels(dataset: Dataset, space: Columns) -> Columns:
+    """The columns that form classes. Discrete numbers are among them, unless that leaves classes too small."""
+    labels = frozenset(j for j in space if not dataset.columns[j].is_ordered)
+    counted = frozenset(j for j in space if dataset.columns[j].kind != "continuous")
+    return labels if _share_too_small(_classes(dataset, counted), len(space - counted)) > MOST_ALONE / 10 else counted
+
+
+def _classes(dataset: Dataset, labels: Columns) -> Array:
+    return Variable.of(dataset.select(sorted(labels)).columns, len(dataset)).codes
+
+
+def _share_too_small(classes: Array, n_numbers: int) -> float:
+    sizes = np.bincount(classes)
+    return sizes[sizes < fewest_rows(n_numbers)].sum() / len(classes)
