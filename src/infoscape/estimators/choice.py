@@ -17,7 +17,13 @@ from infoscape.estimators.layouts import Variable
 from infoscape.estimators.rbig import RBIG
 from infoscape.lattice.measures import Measure
 
-ESTIMATORS: dict[str, type[Estimator]] = {"binned": Binned, "gaussian": Gaussian, "copula": Copula, "knn": KNN, "rbig": RBIG}
+ESTIMATORS: dict[str, type[Estimator]] = {
+    "binned": Binned,
+    "gaussian": Gaussian,
+    "copula": Copula,
+    "knn": KNN,
+    "rbig": RBIG,
+}
 
 CORRECTION = "schurmann"
 TINY_ROWS = 32

@@ -21,6 +21,7 @@ PATIENCE = 10
 OPENING_ITERATIONS, LAYER_ITERATIONS = 100, 10
 SHARPENINGS = 4
 FEWEST_ROWS = 20
+CUT_SHORT = "The last layer allowed still removed dependence. Raise max_layers."
 
 
 class Flow(NamedTuple):
@@ -49,7 +50,7 @@ class Recipe:
 
 
 def fewest_rows(n_columns: int) -> int:
-    return max(FEWEST_ROWS, 3 * n_columns)
+    return max(FEWEST_ROWS, 5 * n_columns)
 
 
 def fit_flow(values: Array, recipe: Recipe, rng: np.random.Generator, sizes: Sequence[int] | None = None) -> Flow:
@@ -65,7 +66,7 @@ def fit_flow(values: Array, recipe: Recipe, rng: np.random.Generator, sizes: Seq
     groups = np.split(scores.output, np.cumsum(sizes or [1] * len(values))[:-1])
     shuffled = np.vstack([group[:, rng.permutation(values.shape[1])] for group in groups])
     null_layers = _layers(shuffled, recipe, rng)
-    opening = _opening(values, scores, recipe, rng)
+    opening = _opening(values, scores, shuffled, recipe, rng)
     opening = opening._replace(gain=opening.gain - own_gain - next(null_layers).gain)
     if recipe.radial:
         return opening
@@ -74,7 +75,7 @@ def fit_flow(values: Array, recipe: Recipe, rng: np.random.Generator, sizes: Seq
     return _until_noise(opening, net, recipe.max_layers)
 
 
-def _opening(values: Array, scores: Flow, recipe: Recipe, rng: np.random.Generator) -> Flow:
+def _opening(values: Array, scores: Flow, shuffled: Array, recipe: Recipe, rng: np.random.Generator) -> Flow:
     """The first layer. Curves would bend a linear mixture or an ellipsoid, so those are also tried without."""
     if recipe.radial:
         return _radial_layer(values)
@@ -82,15 +83,19 @@ def _opening(values: Array, scores: Flow, recipe: Recipe, rng: np.random.Generat
     if recipe.rotation != "ica":
         return usual
     bar = usual.gain + len(values) * grid_for(values.shape[1]).overfit
-    rival = max(_unmixed_layer(values, rng, bar), _radial_layer(values), key=lambda layer: layer.gain)
+    unmixed = _layer(values, unmixing := independent_components(values, rng, OPENING_ITERATIONS))
+    if unmixed.gain > bar:
+        # On few rows a long search finds sources even in noise.
+        null = _sharpest(shuffled, independent_components(shuffled, rng, OPENING_ITERATIONS))
+        unmixed = _sharpest(values, unmixing)
+        unmixed = unmixed._replace(gain=unmixed.gain - null.gain + _layer(shuffled, whitening(shuffled)).gain)
+    rival = max(unmixed, _radial_layer(values), key=lambda layer: layer.gain)
     return rival if rival.gain > bar else usual
 
 
-def _unmixed_layer(values: Array, rng: np.random.Generator, bar: float) -> Flow:
-    """Independent components, sharpened if their gain passes the bar."""
-    unmixing = independent_components(values, rng, OPENING_ITERATIONS)
+def _sharpest(values: Array, unmixing: Linear) -> Flow:
     best = _layer(values, unmixing)
-    for _ in range(SHARPENINGS if best.gain > bar else 0):
+    for _ in range(SHARPENINGS):
         unmixing = sharpened(values, unmixing)
         if (layer := _layer(values, unmixing)).gain <= best.gain:
             break

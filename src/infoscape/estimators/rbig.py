@@ -13,17 +13,19 @@ from infoscape.data.scores import normal_scores
 from infoscape.data.shuffling import MOST_EXPANDED_ROWS, is_too_heavy_to_expand
 from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import MOST_ALONE, Estimates, Estimator, Model
-from infoscape.estimators.flows import Flow, Recipe, fewest_rows, fit_flow
+from infoscape.estimators.flows import CUT_SHORT, Flow, Recipe, fewest_rows, fit_flow
 from infoscape.estimators.knn import KNN
 from infoscape.estimators.layouts import Variable
 from infoscape.estimators.radii import ColumnForm, Columns, Local, RankedRows, merged
-from infoscape.estimators.samples import Arrangement, is_determined, rounded, standardised, untied
+from infoscape.estimators.samples import Arrangement, is_determined, is_mostly_untied, rounded, standardised, untied
 from infoscape.estimators.steps import marginal_divergence
 from infoscape.kernels.schur import SINGULAR_BITS
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Block
 
 ROWS_PER_DIMENSION = 25
+MOST_RARE = 0.02
+"""The share of rows in classes too small, past which discrete numbers are treated as rounded measurements."""
 SINGULAR_NATS = SINGULAR_BITS * math.log(2)
 """What a column adds to a total correlation if others determine it. It cancels, or else `settle` makes it infinite."""
 
@@ -86,89 +88,111 @@ class FlowModel(Model):
         return Estimates(values, n_rows if self.dataset.has_gaps(self.roles.members) else None)
 
     def local(self, terms: Terms) -> Array:
-        raise InfoscapeError("RBIG gives no local values. Use KNN, or Gaussianizer.score_samples for each row's density.")
+        raise InfoscapeError(
+            "RBIG gives no local values. Use KNN, or Gaussianizer.score_samples for each row's density."
+        )
 
     def _balanced(self, rows: RankedRows, form: ColumnForm) -> Local:
-        """The columns' own entropies cancel in such a form, which leaves total correlations."""
+        """Each entropy is the sum of its columns' own, which cancel, less a total correlation."""
         space = frozenset().union(*form)
         labels = _labels(rows.dataset, space)
+        # Only a tied column that stands in for its copy is left over.
+        surplus = merged(((j,), weight) for columns, weight in form.items() for j in columns)
         parts, sign = [columns for columns in form if columns != space], -form.get(space, 0)
-        if not labels and sum(map(len, parts)) == len(space) and all(form[part] == sign for part in parts):
+        if not labels and not surplus and all(form[part] == sign for part in parts):
             nats = sign * self._among([rows.dataset.select(sorted(part)).columns for part in parts])
         else:
-            nats = -sum(weight * self._total(rows, columns, labels) for columns, weight in form.items())
+            nats = sum(weight * _counted(rows.dataset, column) for column, weight in surplus.items())
+            nats -= sum(weight * self._total(rows.dataset, columns, labels) for columns, weight in form.items())
         return Local(np.full(len(rows.dataset), nats, float))
 
-    def _total(self, rows: RankedRows, columns: Columns, labels: Columns) -> float:
+    def _total(self, dataset: Dataset, columns: Columns, labels: Columns) -> float:
         """A total correlation: that of the labels, plus that of the numbers with their class."""
-        labels, nats = columns & labels, 0.0
-        numbers = rows.dataset.select(sorted(columns - labels)).columns
-        if len(labels) > 1:
-            nats += rows.shared_radius(merged([*(((j,), 1) for j in labels), (labels, -1)])).nats.mean()
-        if labels and numbers:
-            return nats + self._with_classes(numbers, _classes(rows.dataset, labels))
-        return nats + self._among([[column] for column in numbers])
+        labels, numbers = columns & labels, dataset.select(sorted(columns - labels)).columns
+        if not labels:
+            return self._among([[column] for column in numbers])
+        nats = sum(_counted(dataset, frozenset([j])) for j in labels) - _counted(dataset, labels)
+        return nats + self._with_classes(numbers, _classes(dataset, labels)) if numbers else nats
 
     def _with_classes(self, numbers: Sequence[Column], classes: Array) -> float:
         """Within each class: how each column differs from all rows, and how the columns depend on each other."""
-        if _share_too_small(classes, len(numbers)) > MOST_ALONE:
+        if _share_below(classes, fewest_rows(len(numbers))) > MOST_ALONE:
             return math.nan
         nats = 0.0
         for label in np.flatnonzero(np.bincount(classes) >= fewest_rows(len(numbers))):
             inside = classes == label
-            shifts = sum(self._shift(column, inside) for column in numbers)
             varying = [[part] for column in numbers if len((part := column.take(inside)).levels) > 1]
-            nats += inside.mean() * (shifts + self._among(varying))
+            nats += inside.mean() * (sum(_shift(column, inside) for column in numbers) + self._among(varying))
         return nats
-
-    def _shift(self, column: Column, inside: Array) -> float:
-        """The divergence of a column in some rows from the same column in all."""
-        counts = column.counts().astype(np.int64)
-        within = np.bincount(column.codes[inside], minlength=len(counts))
-        codes = np.repeat(np.arange(len(counts)), within)
-        # A class's rows are spread evenly over the ranks that their tie takes up.
-        places = (np.arange(len(codes)) - (np.cumsum(within) - within)[codes] + 0.5) / within[codes]
-        ranks = (np.cumsum(counts) - counts)[codes] + places * counts[codes] - 0.5
-        return marginal_divergence(np.interp(ranks, np.arange(len(inside)), normal_scores(np.ones(len(inside))))[None])
 
     def _among(self, groups: Sequence[Sequence[Column]]) -> float:
         """The total correlation among groups of numeric columns; for two, their mutual information."""
         if len(groups) < 2:
             return 0.0
-        columns = [column for group in groups for column in group]
-        arrangement = Arrangement.of(columns)
-        values = arrangement.apply(np.array([standardised(column) for column in columns]))
-        owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])[arrangement.columns]
-        is_dense = np.array([2 * len(column.levels) > values.shape[1] for column in columns])[arrangement.columns]
-        is_kept = np.ones(len(values), bool)
-        for places in (np.flatnonzero(is_dense & (owners == owner)) for owner in range(len(groups))):
-            is_kept[places] = ~is_determined(values[places])
-        candidates = np.flatnonzero(is_kept & is_dense)
-        is_kept[candidates] = ~(is_shared := is_determined(values[candidates]))
         rng = np.random.default_rng(self._recipe.random_state)
-        values, owners = untied(rounded(values[is_kept]), rng), owners[is_kept]
-        blocks = [values[owners == owner] for owner in dict.fromkeys(owners.tolist())]
+        blocks, n_shared = _blocks(groups, rng)
         blocks = [block if len(block) == 1 else self._fitted(block, rng).output for block in blocks]
-        return self._fitted(np.vstack(blocks), rng, list(map(len, blocks))).gain + SINGULAR_NATS * is_shared.sum()
+        nats = self._fitted(np.vstack(blocks), rng, [len(block) for block in blocks]).gain
+        if max(map(len, blocks)) > 1:
+            # Rotations barely see a scale that the groups share. Their amplitudes do, and give a lower bound.
+            amplitudes = np.array([np.sqrt(np.mean(block**2, axis=0)) for block in blocks])
+            nats = max(nats, self._fitted(amplitudes, rng).gain)
+        return nats + SINGULAR_NATS * n_shared
 
     def _fitted(self, values: Array, rng: np.random.Generator, sizes: Sequence[int] | None = None) -> Flow:
         flow = fit_flow(values, self._recipe, rng, sizes)
         if flow.is_cut_short:
-            self.remarks = ("The last layer allowed still removed dependence. Raise max_layers.",)
+            self.remarks = (CUT_SHORT,)
         return flow
+
+
+def _blocks(groups: Sequence[Sequence[Column]], rng: np.random.Generator) -> tuple[list[Array], int]:
+    """Each group's values without the columns that others determine, and how many of those another group does."""
+    columns = [column for group in groups for column in group]
+    arrangement = Arrangement.of(columns)
+    values = arrangement.apply(np.array([standardised(column) for column in columns]))
+    owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])[arrangement.columns]
+    is_dense = np.array([is_mostly_untied(columns[j]) for j in arrangement.columns])
+    is_kept = np.ones(len(values), bool)
+    for owner in range(len(groups)):
+        is_own = is_dense & (owners == owner)
+        is_kept[is_own] = ~is_determined(values[is_own])
+    is_shared = is_determined(values[is_kept & is_dense])
+    is_kept[is_kept & is_dense] = ~is_shared
+    values, owners = untied(rounded(values[is_kept]), rng), owners[is_kept]
+    return [values[owners == owner] for owner in dict.fromkeys(owners.tolist())], int(is_shared.sum())
+
+
+def _shift(column: Column, inside: Array) -> float:
+    """The divergence of a column in some rows from the same column in all."""
+    counts = column.counts().astype(np.int64)
+    within = np.bincount(column.codes[inside], minlength=len(counts))
+    codes = np.repeat(np.arange(len(counts)), within)
+    # A class's rows are spread evenly over the ranks that their tie takes up.
+    places = (np.arange(len(codes)) - (np.cumsum(within) - within)[codes] + 0.5) / within[codes]
+    ranks = (np.cumsum(counts) - counts)[codes] + places * counts[codes] - 0.5
+    return marginal_divergence(np.interp(ranks, np.arange(len(inside)), normal_scores(np.ones(len(inside))))[None])
 
 
 def _labels(dataset: Dataset, space: Columns) -> Columns:
     """The columns that form classes. Discrete numbers are among them, unless that leaves classes too small."""
-    labels = frozenset(j for j in space if not dataset.columns[j].is_ordered)
     counted = frozenset(j for j in space if dataset.columns[j].kind != "continuous")
-    return labels if _share_too_small(_classes(dataset, counted), len(space - counted)) > MOST_ALONE / 10 else counted
+    least = fewest_rows(len(space - counted)) if space - counted else 2
+    if _share_below(_classes(dataset, counted), least) <= MOST_RARE:
+        return counted
+    return frozenset(j for j in space if not dataset.columns[j].is_ordered)
 
 
 def _classes(dataset: Dataset, labels: Columns) -> Array:
     return Variable.of(dataset.select(sorted(labels)).columns, len(dataset)).codes
 
 
-def _share_too_small(classes: Array, n_numbers: int) -> float:
+def _share_below(classes: Array, least: int) -> float:
     sizes = np.bincount(classes)
-    return sizes[sizes < fewest_rows(n_numbers)].sum() / len(classes)
+    return sizes[sizes < least].sum() / len(classes)
+
+
+def _counted(dataset: Dataset, labels: Columns) -> float:
+    """An entropy from counts, with Miller and Madow's correction."""
+    shares = np.unique(_classes(dataset, labels), return_counts=True)[1] / len(dataset)
+    return float(-shares @ np.log(shares) + (len(shares) - 1) / (2 * len(dataset)))

@@ -1,0 +1,1 @@
+"""Correlations that are read off small fitted networks."""

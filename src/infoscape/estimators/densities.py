@@ -1,0 +1,110 @@
+"""A fitted Gaussianization as a density, and the divergence between two samples.
+
+Arrays here have a row for each column of the table.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from infoscape.data.columns import Array, Column
+from infoscape.estimators.flows import Recipe, fit_flow
+from infoscape.estimators.samples import Arrangement, is_determined, is_mostly_untied, rounded, standardised, untied
+from infoscape.estimators.steps import Linear, Step, backward, forward, marginal_divergence
+
+
+class Density(NamedTuple):
+    centres: Array
+    scales: Array
+    split: Linear
+    """Puts the free columns first, then what they leave of the constant and exactly linear ones, which is 0."""
+    free: Array
+    steps: tuple[Step, ...]
+    """They act on the free columns."""
+    total_correlation: float
+    is_cut_short: bool
+
+    @classmethod
+    def fit(cls, columns: Sequence[Column], recipe: Recipe) -> Self:
+        values = np.array([column.levels[column.codes] for column in columns], float)
+        centres = np.median(values, axis=1, keepdims=True)
+        scales = np.array([[_deviation(line)] for line in values - centres])
+        values, arrangement = (values - centres) / scales, Arrangement.of(columns)
+        is_free = np.array([len(column.levels) > 1 for column in columns])
+        dense = [j for j in arrangement.columns if is_mostly_untied(columns[j])]
+        is_free[dense] &= ~is_determined(values[dense])
+        free = arrangement.columns[is_free[arrangement.columns]]
+        # A lone column keeps its direction, so that its map increases.
+        split = _split(values, free, arrangement.signs if len(free) > 1 else np.ones_like(arrangement.signs))
+        if not len(free):
+            return cls(centres, scales, split, free, (), 0.0, False)
+        rng = np.random.default_rng(recipe.random_state)
+        flow = fit_flow(untied(rounded(split.forward(values)[: len(free), arrangement.rows]), rng), recipe, rng)
+        total = math.inf if any(not is_free[j] for j in dense if len(columns[j].levels) > 1) else flow.gain
+        return cls(centres, scales, split, free, flow.steps, total, flow.is_cut_short)
+
+    def forward(self, values: Array) -> Array:
+        free, rest = np.split(self.split.forward((values - self.centres) / self.scales), [len(self.free)])
+        return np.vstack([forward(self.steps, free), rest])
+
+    def backward(self, normals: Array) -> Array:
+        free, rest = np.split(normals, [len(self.free)])
+        return self.split.backward(np.vstack([backward(self.steps, free), rest])) * self.scales + self.centres
+
+    def log_density(self, values: Array) -> Array:
+        """Of the free columns, in nats."""
+        log_jacobian = np.full(values.shape[1], -np.log(self.scales[self.free]).sum())
+        free = self.split.forward((values - self.centres) / self.scales)[: len(self.free)]
+        normals = forward(self.steps, free, log_jacobian)
+        return log_jacobian - (normals**2 + math.log(2 * math.pi)).sum(axis=0) / 2
+
+
+def _deviation(centred: Array) -> float:
+    reach = np.abs(centred).max()  # squares of the values themselves could overflow or vanish
+    return float(reach * (centred / reach).std()) if reach else 1.0
+
+
+def _split(values: Array, free: Array, signs: Array) -> Linear:
+    rest, identity = np.setdiff1d(np.arange(len(values)), free), np.eye(len(values))
+    centre = values.mean(axis=1, keepdims=True)
+    residuals = identity[rest]
+    if len(rest) and len(free):
+        residuals[:, free] = -np.linalg.lstsq((values - centre)[free].T, (values - centre)[rest].T)[0].T
+    return Linear(centre, np.vstack([(signs * identity)[free], residuals]))
+
+
+def divergence(pooled: Sequence[Column], is_first: Array, recipe: Recipe) -> float:
+    """KL(P || Q) in nats, for varying columns that hold the rows of P where `is_first`, and of Q elsewhere.
+
+    A map that Gaussianizes Q leaves P as far from normal as P is from Q. The map's own error is measured on a half of
+    Q that it did not see, and taken off.
+    """
+    arrangement, rng = Arrangement.of(pooled), np.random.default_rng(recipe.random_state)
+    values, is_first = arrangement.apply(np.array([standardised(c) for c in pooled])), is_first[arrangement.rows]
+    is_dense = np.array([is_mostly_untied(pooled[j]) for j in arrangement.columns])
+    is_kept = np.ones(len(values), bool)
+    is_kept[is_dense] = ~is_determined(values[is_dense])
+    for rows in (is_first, ~is_first):
+        dense = values[is_kept & is_dense][:, rows]
+        if not np.ptp(dense, axis=1).all() or is_determined(dense - np.median(dense, axis=1, keepdims=True)).any():
+            return math.inf
+    # Equal rows are ordered by their sample, not by their position.
+    order = np.argsort(~is_first, kind="stable")
+    first, second = np.split(untied(rounded(values[is_kept][:, order]), rng), [is_first.sum()], axis=1)
+    halves = np.array_split(rng.permutation(second, axis=1), 2, axis=1)
+    nats = 0.0
+    for seen, unseen in (halves, halves[::-1]):
+        scaling = _standardising(seen)
+        steps = (scaling, *fit_flow(scaling.forward(seen), recipe, rng).steps)
+        nats += _from_normal(forward(steps, first), recipe, rng) - _from_normal(forward(steps, unseen), recipe, rng)
+    return nats / 2
+
+
+def _standardising(values: Array) -> Linear:
+    return Linear(values.mean(axis=1, keepdims=True), np.diag(1 / values.std(axis=1)))
+
+
+def _from_normal(values: Array, recipe: Recipe, rng: np.random.Generator) -> float:
+    return marginal_divergence(values) + fit_flow(_standardising(values).forward(values), recipe, rng).gain
