@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Collection, Iterable
 from inspect import currentframe
-from numbers import Integral
+from numbers import Integral, Real
 
 _PACKAGE_FOLDER = os.path.dirname(__file__)
 
@@ -42,6 +42,12 @@ def unknown(what: str, value: object, choices: Collection[object], most: int = 2
 def check_choice(what: str, value: object, choices: Collection[object]) -> None:
     if not (value is None or isinstance(value, str)) or value not in choices:
         raise unknown(what, value, choices)
+
+
+def share(what: str, value: object) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InfoscapeError(f"{what} must be a number between 0 and 1, not {value!r}.")
+    return float(value)
 
 
 def whole_number(what: str, value: object, least: int = 1) -> int:

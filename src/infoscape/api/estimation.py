@@ -23,7 +23,7 @@ from infoscape.estimators.choice import chosen, for_quantity
 from infoscape.estimators.gaussian import Gaussian
 from infoscape.estimators.knn import KNN
 from infoscape.lattice.measures import measure_named
-from infoscape.results.details import checked_base, details_of
+from infoscape.results.details import Details, checked_base, details_of
 from infoscape.results.quantities import Quantity
 
 STRONG_BITS = 1.0
@@ -38,6 +38,8 @@ class Estimation:
         name: str,
         target: Any = None,
         given: Any = None,
+        columns: Any = None,
+        is_tested: bool = False,
         *,
         estimator: Estimator | str = "auto",
         base: float = 2,
@@ -52,15 +54,21 @@ class Estimation:
         self.seed = whole_number("random_state", random_state, least=0)
         check_choice("missing", missing, POLICIES)
         dataset, roles, self.n_input_rows = _with_roles(data, target, given, categorical, weights)
+        if columns is not None:
+            roles = Roles.among(dataset, dataset.lookup.positions(columns), roles.target, roles.given)
+        if not roles.members:
+            raise InfoscapeError("No column is left to measure beside the target and the condition.")
         if len(roles.members) < 2 and self.measure.is_dependence and not roles.target:
             raise InfoscapeError(f"{name} needs at least two columns, with one row for each observation.")
         self.measure.formula(len(roles.members), bool(roles.target))
-        question = Question(dataset, _simplest_roles(dataset, roles, name), missing)
         explicit = chosen(estimator, dataset)
+        self.question = question = Question(dataset, _simplest_roles(dataset, roles, name, explicit), missing)
+        if is_tested:
+            question.expand_rows()
         if self.measure.is_dependence and not isinstance(explicit, Binned):
             _refuse_identifiers(dataset, roles)
         estimator = explicit or for_quantity(question.dataset, question.roles, self.measure)
-        if self.measure.is_dependence and not dataset.is_summary:
+        if self.measure.is_dependence and not (dataset.is_summary or is_tested):
             question.notes += _serial_notes(question)
         estimator.check(self.measure)
         dataset, self.details = question.prepared(estimator, len(question.roles.members), checked_base(base))
@@ -68,14 +76,16 @@ class Estimation:
 
     def quantity(self) -> Quantity:
         with self.runner:
-            estimates = estimate_all_members(self.model, self.measure, self.runner)
-            if infinity := self._linear_infinity():
-                estimates = estimates._replace(values=np.array([infinity]))
-            notes = (*self.details.notes, *self._doubts(float(estimates.values[0]), estimates.undersampled()[0]))
-        announce(notes)
-        details = replace(self.details, notes=(*notes, *self.model.remarks))
-        value = float(details._in_units(self.measure, estimates.values)[0])
+            bits, details = self.checked_bits()
+        value = float(details._in_units(self.measure, np.array(bits)))
         return Quantity(**details_of(details), measure=self.measure.name, value=value)
+
+    def checked_bits(self) -> tuple[float, Details]:
+        estimates = estimate_all_members(self.model, self.measure, self.runner)
+        bits = self._linear_infinity() or float(estimates.values[0])
+        notes = (*self.details.notes, *self._doubts(bits, estimates.undersampled()[0]))
+        announce(notes)
+        return bits, replace(self.details, notes=(*notes, *self.model.remarks))
 
     def local_values(self) -> Array:
         dataset = self.model.dataset
@@ -181,8 +191,6 @@ def _with_roles(data: Any, target: Any, given: Any, categorical: Any, weights: A
         fixed = [_positions_in(raw, n_own, argument, label) for label, argument in (("y", target), ("given", given))]
         dataset, counts = Table.of_columns(raw, categorical, weights)
     roles = Roles.among(dataset, set(range(n_own)) - set(counts), *fixed)
-    if not roles.members:
-        raise InfoscapeError("No column is left to measure beside the target and the condition.")
     return dataset.with_columns(column.as_numbers() for column in dataset.columns), roles, n_rows
 
 
@@ -197,13 +205,13 @@ def _positions_in(raw: list[RawColumn], n_own: int, argument: Any, label: str) -
     return tuple(range(start, len(raw)))
 
 
-def _simplest_roles(dataset: Dataset, roles: Roles, name: str) -> Roles:
+def _simplest_roles(dataset: Dataset, roles: Roles, name: str, estimator: Estimator | None) -> Roles:
     """Where the members act as one variable: drop copies among them, and let classes be the target."""
     if name == "entropy":
         columns = {j: dataset.columns[j] for j in reversed(roles.members)}
         firsts = {(c.codes.tobytes(), repr(c.levels[:3])): j for j, c in columns.items()}
         return roles._replace(members=tuple(sorted(firsts.values())))
-    if name in ("mutual_information", "information_correlation") and roles.target:
+    if name in ("mutual_information", "information_correlation") and roles.target and isinstance(estimator, Gaussian):
         members, target = ({dataset.columns[j].kind for j in role} for role in roles[:2])
         if "continuous" in target - members:
             return Roles(roles.target, roles.members, roles.given)

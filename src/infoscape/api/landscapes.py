@@ -81,7 +81,7 @@ def landscape(
     dataset, details = question.prepared(estimator, order, base)
     model = details.estimator.model(dataset, question.roles)
     advice = "Use max_order={order}, or scan, which keeps only the best subsets."
-    runner.expected_seconds = require_fit(lambda k: _demand(model, k), order, runner.threads, advice).seconds
+    runner.expect(require_fit(lambda k: _demand(model, k), order, runner.threads, advice).seconds)
     with runner:
         layers = [entropies_in_column_order(model, k, runner) for k in range(1, order + 1) if model.shares_entropies]
     notes = (*details.notes, *_singular_notes(model, [entropies for entropies, _ in layers]))

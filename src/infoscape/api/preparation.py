@@ -9,6 +9,7 @@ import numpy as np
 from infoscape.data.columns import Column
 from infoscape.data.dataset import Dataset, Names, Roles
 from infoscape.data.gaps import with_missing_as_level, without_incomplete_rows
+from infoscape.data.shuffling import expanded_for_shuffling
 from infoscape.data.summaries import Covariance
 from infoscape.data.tables import RawColumn, raw_columns
 from infoscape.errors import InfoscapeError, listing, notify
@@ -29,6 +30,18 @@ class Question:
     def __post_init__(self) -> None:
         self.dataset, notes = without_incomplete_rows(self.dataset, self.roles, self.missing)
         self.notes += notes
+
+    def expand_rows(self) -> None:
+        """Give each observation its own row, so that it can be moved."""
+        if not self.dataset.is_summary:
+            self.dataset = expanded_for_shuffling(self.dataset)
+
+    def rows_of(self, prepared: Dataset) -> Dataset:
+        """The values behind a prepared dataset, whose estimator may have dropped repeated rows."""
+        if len(prepared) == len(self.dataset):
+            return self.dataset
+        origin = np.arange(len(self.dataset)) if self.dataset.origin is None else self.dataset.origin
+        return self.dataset.take(np.searchsorted(origin, np.asarray(prepared.origin)))
 
     def prepared(self, estimator: Estimator, order: int, base: float) -> tuple[Dataset, Details]:
         estimator, dataset = estimator.prepare(self.dataset, self.roles, order)

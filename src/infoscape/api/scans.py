@@ -1,27 +1,28 @@
 """Stream through subsets and keep the best."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from infoscape.api.notes import exactly_dependent, too_few_rows
+from infoscape.api.findings import PlannedScan
 from infoscape.api.preparation import Question, Table, announce, table_question
 from infoscape.engine.budget import Demand, require_fit
-from infoscape.engine.ranking import DIRECTIONS, Ranking, rank_stage
+from infoscape.engine.ranking import DIRECTIONS
 from infoscape.engine.runner import ProgressOption, Runner
 from infoscape.engine.sweep import Sweep
-from infoscape.engine.values import block_of_columns, columns_of_block
+from infoscape.engine.values import block_of_columns
 from infoscape.errors import InfoscapeError, check_choice, whole_number
 from infoscape.estimators.base import Estimator, Model
 from infoscape.estimators.choice import chosen, for_scan
 from infoscape.estimators.gaussian import Copula
+from infoscape.inference.irreducibility import has_top_term
+from infoscape.inference.nulls import NULLS, Null
+from infoscape.inference.replicates import OVERHEAD_SECONDS
 from infoscape.lattice.measures import Measure, measure_named
 from infoscape.lattice.ranks import Block
-from infoscape.results.details import Details, checked_base, details_of
-from infoscape.results.frames import stacked, subset_columns
+from infoscape.results.details import checked_base
 from infoscape.results.scans import Hits
 
 PROBED_SUBSETS = 32
@@ -39,6 +40,9 @@ def scan(
     given: Any = None,
     columns: Any = None,
     subsets: Iterable[Any] | None = None,
+    permutations: int | None = None,
+    null: str = "auto",
+    rank_by: str = "value",
     estimator: Estimator | str = "auto",
     base: float = 2,
     categorical: Any = None,
@@ -66,6 +70,12 @@ def scan(
         The column or columns that the measure is about, and those that it is conditional on.
     subsets
         Visit only these subsets, instead of whole orders.
+    permutations
+        Repeat the scan on this many null copies of the data, and give each hit p-values.
+    null
+        How to draw them, as in `significance`.
+    rank_by
+        "value", or "irreducibility": the evidence that a subset shows more than its own subsets explain.
     estimator
         "auto" bins, corrects the bias, and leaves out the subsets that the rows cannot support.
     missing
@@ -73,7 +83,11 @@ def scan(
     """
     definition, base = measure_named(measure), checked_base(base)
     check_choice("direction", direction, DIRECTIONS)
-    whole_number("random_state", random_state, least=0)
+    check_choice("null", null, NULLS)
+    check_choice("rank_by", rank_by, ("value", "irreducibility"))
+    seed, count = whole_number("random_state", random_state, 0), whole_number("permutations", permutations or 0, 0)
+    by_irreducibility = rank_by == "irreducibility"
+    is_tested = count > 0 or by_irreducibility
     top, runner = whole_number("top", top), Runner(n_jobs, progress)
     table = Table.of(data, categorical, weights)
     explicit = chosen(estimator, table.dataset)
@@ -84,6 +98,8 @@ def scan(
         subsets = list(dict.fromkeys(tuple(sorted(table.dataset.lookup.positions(subset))) for subset in subsets))
         asked = tuple({position for subset in subsets for position in subset})
     question = table_question(table, missing, asked, target, given)
+    if is_tested:
+        question.expand_rows()
     sizes = _sizes(question, definition, orders if subsets is None else map(len, subsets))
     estimator = explicit or for_scan(question.dataset, question.roles, sizes[-1], definition)
     estimator.check(definition)
@@ -95,18 +111,35 @@ def scan(
     model = details.estimator.model(dataset, question.roles)
     wholes = _wholes(question, model, sizes, subsets)
 
-    advice = "Use orders up to {order}, or fewer columns."
-    demand_at = partial(_demand, model, definition, wholes, top)
-    require_fit(demand_at, sizes[-1], runner.threads, advice)
+    if by_irreducibility and (direction != "highest" or not has_top_term(dataset, question.roles, sizes[0])):
+        raise InfoscapeError(
+            "rank_by='irreducibility' needs rows, direction='highest', and three variables with the target."
+        )
+    demand_at = partial(_demand, model, definition, wholes, top, count)
+    demand = require_fit(
+        demand_at, sizes[-1], runner.threads, "Use orders up to {order}, or fewer columns or permutations."
+    )
     if explicit is None and subsets is None:
         _require_support(model, wholes[-1])
+    chosen_null = Null(question.rows_of(dataset), model.roles, null) if is_tested else None
     announce(details.notes)
+    plan = PlannedScan(
+        question,
+        details,
+        model,
+        definition,
+        wholes,
+        top,
+        direction,
+        explicit is None,
+        by_irreducibility,
+        count,
+        chosen_null,
+        seed,
+    )
     with runner:
-        rankings = [
-            rank_stage(stage, top, direction, details.rows, explicit is None, definition.is_dependence)
-            for stage in Sweep(model, definition, wholes).stages(runner)
-        ]
-    return _hits(model, details, definition, direction, wholes, rankings)
+        runner.expect(demand.seconds)
+        return plan.run(runner)
 
 
 def _sizes(question: Question, measure: Measure, orders: int | Iterable[int] | None) -> list[int]:
@@ -133,13 +166,18 @@ def _wholes(question: Question, model: Model, sizes: Sequence[int], subsets: Ite
     return [block_of_columns(model, np.array([s for s in subsets if len(s) == order])) for order in sizes]
 
 
-def _demand(model: Model, measure: Measure, wholes: Sequence[Block], top: int, order: int) -> Demand:
+def _demand(model: Model, measure: Measure, wholes: Sequence[Block], top: int, permutations: int, order: int) -> Demand:
     """What the scan would need if it stopped at `order`."""
     visited = [whole for whole in wholes if whole.order <= order]
     if not visited and order >= measure.least_order:
         visited = [Block.whole(wholes[0].n, order)]
     demand = Sweep(model, measure, visited).demand()
-    return demand._replace(bytes=demand.bytes + BYTES_PER_HIT * sum(min(top, whole.size) for whole in visited))
+    n_hits = sum(min(top, whole.size) for whole in visited)
+    return Demand(
+        demand.subsets,
+        demand.bytes + BYTES_PER_HIT * n_hits,
+        demand.seconds + permutations * (demand.seconds + OVERHEAD_SECONDS),
+    )
 
 
 def _require_support(model: Model, whole: Block) -> None:
@@ -149,43 +187,3 @@ def _require_support(model: Model, whole: Block) -> None:
             f"{model.dataset.n_rows:,} rows cannot support order {whole.order}: too many are alone in their cell, "
             "so chance would look like dependence. Use a lower order, or estimator='binned' to count them anyway."
         )
-
-
-def _hits(
-    model: Model,
-    details: Details,
-    measure: Measure,
-    direction: str,
-    wholes: Sequence[Block],
-    rankings: Sequence[Ranking],
-) -> Hits:
-    parts = [
-        subset_columns(model.dataset, columns_of_block(model, whole, hits["index"]))
-        | {"value": details._in_units(measure, hits["value"]), "rows": hits["rows"]}
-        | ({"direction": np.full(len(hits), name)} if direction == "both" else {})
-        for whole, ranking in zip(wholes, rankings, strict=True)
-        for name, hits in ranking.hits.items()
-    ]
-    n_subsets, n_unsupported = sum(whole.size for whole in wholes), sum(ranking.left_out for ranking in rankings)
-    table, notes = stacked(parts), []
-    for whole, ranking in zip(wholes, rankings, strict=True):
-        if ranking.left_out == whole.size:
-            raise InfoscapeError(too_few_rows(model.dataset.names(model.roles.columns_of(whole.first()[None])[0])))
-    if np.isinf(table["value"]).any():
-        infinite = table["subset"][np.isinf(table["value"])].iloc[0]
-        notes.append(exactly_dependent((*infinite, *model.dataset.names(model.roles.fixed))))
-    if n_unsupported:
-        notes.append(f"Left out {n_unsupported:,} of {n_subsets:,} subsets that the rows cannot support.")
-    if strained := sum(int(hits["undersampled"].sum()) for ranking in rankings for hits in ranking.hits.values()):
-        notes.append(f"{strained:,} of the hits are undersampled: over a tenth of their rows are alone in their cell.")
-    announce(notes)
-    return Hits(
-        **details_of(replace(details, notes=(*details.notes, *notes))),
-        table=table,
-        measure=measure.name,
-        direction=direction,
-        target=model.dataset.names(model.roles.target),
-        given=model.dataset.names(model.roles.given),
-        n_subsets=n_subsets,
-        n_unsupported=n_unsupported,
-    )

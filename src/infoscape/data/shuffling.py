@@ -8,12 +8,22 @@ import numpy as np
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset
 from infoscape.data.summaries import independent_summary
+from infoscape.errors import InfoscapeError
 
 MOST_EXPANDED_ROWS = 2_000_000
 
 
 def is_too_heavy_to_expand(dataset: Dataset) -> bool:
     return dataset.n_rows > max(len(dataset), MOST_EXPANDED_ROWS)
+
+
+def expanded_for_shuffling(dataset: Dataset) -> Dataset:
+    """Repeats of a row have no order, so they are dealt out at random rather than left to look like a series."""
+    if dataset.weights is None:
+        return dataset
+    if is_too_heavy_to_expand(dataset):
+        raise InfoscapeError(f"Permutations take weights that sum to at most {MOST_EXPANDED_ROWS:,}.")
+    return replace(dataset.expanded().take(np.random.default_rng(0).permutation(dataset.n_rows)), origin=None)
 
 
 def shuffled(dataset: Dataset, groups: Sequence[Sequence[int]], rng: np.random.Generator) -> Dataset:

@@ -39,5 +39,5 @@ def require_fit(demand_at: Callable[[int], Demand], order: int, threads: int, ad
         return demand
     fitting = next(lower for lower in range(1, order + 1) if demand_at(lower).obstacle(threads)) - 1
     count = f"{demand.subsets:,}" if demand.subsets < 10**18 else f"about 10^{math.log10(demand.subsets):.0f}"
-    fix = advice.format(order=fitting) if fitting or "{order}" not in advice else "Use fewer columns."
+    fix = advice.format(order=fitting) if fitting or "{order}" not in advice else "Use fewer columns or permutations."
     raise InfoscapeError(f"This job has {count} subsets, {obstacle}. {fix}")

@@ -53,6 +53,14 @@ class Runner:
         if self._bar:
             self._bar.stop()
 
+    def expect(self, seconds: float) -> None:
+        """Announce work that is about to start, unless a larger job has already counted it."""
+        self.expected_seconds = max(self.expected_seconds, self._done_seconds + seconds)
+
+    @property
+    def is_watched(self) -> bool:
+        return self._wanted is not False
+
     def map(
         self, function: Callable[[Block], Result], whole: Block, seconds: float, width: int = 1
     ) -> Iterator[Result]:

@@ -106,7 +106,9 @@ class Sweep:
 
     def stages(self, runner: Runner) -> Iterator[Stage]:
         """Each stage must be used up before the next is asked for, since tables are dropped along the way."""
-        runner.expected_seconds, self.model.share = self.demand().seconds, runner.share
+        if runner.is_watched:
+            runner.expect(self.demand().seconds)
+        self.model.share = runner.share
         tables = EntropyTables(self.model, dict(self.stored))
         for whole, held in zip(self.wholes, self._tables_held(), strict=True):
             formula = self.measure.formula(whole.order, self.has_target)

@@ -93,6 +93,10 @@ class Estimator(ABC):
     def model(self, dataset: Dataset, roles: Roles) -> Model:
         """Bind to a dataset that `prepare` returned."""
 
+    def remodel(self, model: Model, shuffled: Dataset) -> Model:
+        """The model of a copy whose rows were moved within columns. Its members keep their order."""
+        return self.model(shuffled, model.roles)
+
     @abstractmethod
     def supports(self, dataset: Dataset, roles: Roles, order: int) -> bool:
         """Whether the rows are enough to reach this order when the user names none."""

@@ -70,13 +70,7 @@ class Binned(Estimator):
         return f"Binned(bins={bins}, strategy={self.strategy!r}, correction={self.correction!r}{extras})"
 
     def prepare(self, dataset: Dataset, roles: Roles, order: int) -> tuple["Binned", Dataset]:
-        supported = min(max(2, int(supported_bins(dataset, roles, order))), MOST_DISCRETE_LEVELS)
-        # Finer bins than this add more noise than resolution to a continuous column.
-        useful = min(supported, max(2, round(dataset.n_rows ** (1 / 3))))
-        bins = [
-            useful if column.kind == "continuous" else min(supported, max(useful, len(column.levels)))
-            for column in dataset.columns
-        ]
+        bins = automatic_bins(dataset, roles, order)
         if self.shared_range:
             bins = [min(bins)] * len(bins)
         for position, n_bins in self._chosen_bins(dataset).items():
@@ -110,6 +104,9 @@ class Binned(Estimator):
             return EscortModel(dataset, roles, self.escort)
         return CountModel(dataset, roles, self.correction)
 
+    def remodel(self, model: Model, shuffled: Dataset) -> Model:
+        return model.of_shuffled(shuffled) if isinstance(model, CountModel) else super().remodel(model, shuffled)
+
     def supports(self, dataset: Dataset, roles: Roles, order: int) -> bool:
         """With automatic bins: whether a typical cell is well filled at three bins a column."""
         columns = dataset.select(roles.members).columns
@@ -127,6 +124,16 @@ class Binned(Estimator):
     @property
     def needs_all_columns(self) -> bool:
         return self.escort is not None
+
+
+def automatic_bins(dataset: Dataset, roles: Roles, order: int) -> list[int]:
+    supported = min(max(2, int(supported_bins(dataset, roles, order))), MOST_DISCRETE_LEVELS)
+    # Finer bins than this add more noise than resolution to a continuous column.
+    useful = min(supported, max(2, round(dataset.n_rows ** (1 / 3))))
+    return [
+        useful if column.kind == "continuous" else min(supported, max(useful, len(column.levels)))
+        for column in dataset.columns
+    ]
 
 
 def supported_bins(dataset: Dataset, roles: Roles, order: int) -> float:

@@ -1,5 +1,6 @@
 """Entropies from the counts of cells, by whichever kernel suits a block."""
 
+import copy
 from functools import cached_property
 from itertools import compress
 
@@ -38,17 +39,27 @@ class CountModel(Model):
         super().__init__(dataset, roles._replace(members=tuple(members)))
         self._counts = [counts[j] for j in members]
         self.shares_entropies = all(count.sum() == len(dataset) for count in self._counts)
-        self.counted = Counted(
-            [self._joined((j,)) for j in members],
-            self._joined(roles.target),
-            self._joined(roles.given),
-            dataset.weights,
-            cell_terms(dataset.n_rows, len(dataset), correction),
-        )
-        self._plain = PlainLayout(self.counted)
+        self._postings_starts = np.cumsum([0, *(int(count.sum() - count.max(initial=0)) for count in self._counts)])
+        self._terms = cell_terms(dataset.n_rows, len(dataset), correction)
 
-    def _joined(self, positions: tuple[int, ...]) -> Variable:
-        return Variable.of([self.dataset.columns[j] for j in positions], len(self.dataset))
+    def of_shuffled(self, dataset: Dataset) -> "CountModel":
+        """Moving rows within columns changes neither their counts nor, therefore, their order."""
+        model = copy.copy(self)
+        model.dataset = dataset
+        for derived in ("counted", "_plain", "_planes", "_partitions"):
+            vars(model).pop(derived, None)
+        return model
+
+    @cached_property
+    def counted(self) -> Counted:
+        columns, (members, *fixed) = self.dataset.columns, self.roles
+        target, given = (Variable.of([columns[j] for j in role], len(self.dataset)) for role in fixed)
+        variables = [Variable(columns[j].codes, len(columns[j].levels)) for j in members]
+        return Counted(variables, target, given, self.dataset.weights, self._terms)
+
+    @cached_property
+    def _plain(self) -> PlainLayout:
+        return PlainLayout(self.counted)
 
     @cached_property
     def _planes(self) -> PlaneLayout:
@@ -56,7 +67,7 @@ class CountModel(Model):
 
     @cached_property
     def _partitions(self) -> PartitionLayout:
-        return PartitionLayout(self.counted, self._counts)
+        return PartitionLayout(self.counted, self._counts, self._postings_starts)
 
     @cached_property
     def _given_sum(self) -> int:

@@ -82,10 +82,9 @@ class PlainLayout:
 
 
 class PartitionLayout:
-    def __init__(self, counted: Counted, counts: Sequence[Array]) -> None:
-        """`counts` has the stored rows at each level of each member."""
-        self.counted, self.counts = counted, counts
-        self.starts = np.cumsum([0, *(int(count.sum() - count.max()) for count in counts)])
+    def __init__(self, counted: Counted, counts: Sequence[Array], starts: Array) -> None:
+        """`counts` has the stored rows at each level of each member, and `starts` where their postings begin."""
+        self.counted, self.counts, self.starts = counted, counts, starts
 
     def cost(self, block: Block, n_terms: int) -> float:
         weights, n_rows = self.counted.weights, len(self.counted.given.codes)
@@ -157,8 +156,7 @@ class PlaneLayout:
         levels = self.levels[self.levels <= MOST_PLANE_LEVELS]
         shape = (-(-len(levels) // LANES), levels[-1], self.bounds[-1], LANES)
         planes = aligned_zeros(int(np.prod(shape))).reshape(shape)
-        for column, member in enumerate(self.counted.members[: len(levels)]):
-            write_planes(member.codes.astype(np.int8, copy=False), bits, planes, column)
+        write_planes(np.array([m.codes for m in self.counted.members[: len(levels)]], np.int8), bits, planes)
         words = np.packbits(occupied, bitorder="little").view("<i8")
         return BitPlanes(planes, words, self.bounds, self.has_gaps)
 

@@ -27,12 +27,15 @@ class BitPlanes(NamedTuple):
 
 
 @kernel
-def write_planes(codes: Array, bits: Array, planes: Array, column: int) -> None:
-    """Set one column's planes. `bits` gives each row's place."""
-    tile, lane = divmod(column, LANES)
-    for row in range(len(codes)):
-        if codes[row] >= 0:
-            planes[tile, unsigned(codes[row]), unsigned(bits[row] >> 6), lane] |= 1 << (bits[row] & 63)
+def write_planes(codes: Array, bits: Array, planes: Array) -> None:
+    """`codes` has a row for each column, and `bits` gives each of the table's rows its place."""
+    for start in range(0, len(codes), LANES):
+        tile, n_lanes = planes[start // LANES], min(LANES, len(codes) - start)
+        for row in range(codes.shape[1]):
+            word, bit = unsigned(bits[row] >> 6), 1 << (bits[row] & 63)
+            for lane in range(n_lanes):
+                code = codes[unsigned(start + lane), row]
+                tile[unsigned(max(code, 0)), word, lane] |= bit * (code >= 0)
 
 
 @helper

@@ -1,5 +1,6 @@
 """How a result was obtained."""
 
+import html
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -48,7 +49,13 @@ class Details:
     def _in_units(self, measure: Measure, bits: Array) -> Array:
         if measure.non_negative and self.estimator.respects_signs:
             bits = np.maximum(bits, 0)
-        return (measure.unitless(bits) if measure.unitless else bits / math.log2(self.base)) + 0.0  # 0 mends -0
+        return (measure.unitless or self._from_bits)(bits) + 0.0  # 0 mends -0
+
+    def _from_bits(self, bits: Array) -> Array:
+        return bits / math.log2(self.base)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
 
     def _footer(self) -> str:
         return "\n".join([self.method, *self.notes])

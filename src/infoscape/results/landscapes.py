@@ -1,24 +1,29 @@
 """The stored entropies of every subset up to an order, and all that follows from them."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from math import comb, log2
+from math import ceil, comb, log2
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.shuffling import expanded_for_shuffling
 from infoscape.engine.ranking import DIRECTIONS, rank_stage
 from infoscape.engine.runner import Runner
 from infoscape.engine.sweep import Stage, Sweep
-from infoscape.engine.values import block_of_columns, estimate_all_members
-from infoscape.errors import InfoscapeError, check_choice, listing, whole_number
+from infoscape.engine.values import block_of_columns, columns_of_block, estimate_all_members
+from infoscape.errors import InfoscapeError, check_choice, listing, share, whole_number
 from infoscape.estimators.base import MOST_ALONE, Estimates, Model
 from infoscape.estimators.stored import StoredModel
 from infoscape.files.folders import PathLike, write_folder
+from infoscape.inference.bands import chance_bands
 from infoscape.inference.chance import chance_levels
+from infoscape.inference.families import Family, Tail
+from infoscape.inference.nulls import Null
+from infoscape.inference.replicates import Replicates
 from infoscape.lattice.measures import Measure, measure_named
 from infoscape.lattice.ranks import Block, face_ranks
 from infoscape.results.details import Details
@@ -32,6 +37,7 @@ if TYPE_CHECKING:
 SATURATION_MARGIN = 1 / 200
 # ...and an order is undersampled when more than this share of its subsets are.
 MOST_SATURATED = 0.05
+BAND_SECONDS = 10.0
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -156,11 +162,66 @@ class Landscape(Details):
     def mean_path(self, measure: str = "co_information", *, target: Any = None, given: Any = None) -> "pd.DataFrame":
         """The `mean` of a measure at each `order`, and its `rate`: the mean over the order."""
         definition, roles = self._measure(measure), self._roles(1, target, given)
-        highest = self.max_order - len(roles.fixed)
-        highest = min(highest, 2) if definition.pairwise and not roles.target else highest
-        orders = np.arange(definition.least_order, highest + 1)
+        orders = np.array(self._orders(definition, roles))
         means = np.array([self.values(measure, order, target=target, given=given).mean() for order in orders.tolist()])
         return stacked([{"order": orders, "mean": means, "rate": means / orders}])
+
+    def chance_band(
+        self,
+        measure: str = "co_information",
+        permutations: int | None = None,
+        level: float = 0.05,
+        null: str = "auto",
+        *,
+        target: Any = None,
+        given: Any = None,
+    ) -> "pd.DataFrame":
+        """For each `order`: the null's `mean`, and a `low` and `high` that some subset passes with chance `level`.
+
+        By default it draws the fewest permutations that the level allows, up to 199 if they are quick, and stops
+        at the order that keeps the work to some seconds.
+        """
+        definition, roles = self._measure(measure), self._roles(1, target, given)
+        fewest = ceil(2 / share("level", level)) - 1
+        count = whole_number("permutations", permutations or fewest, fewest)
+        replicates = self._replicates(roles, null, count)
+        wholes = [Block.whole(len(roles.members), order) for order in self._orders(definition, roles)]
+        if permutations is None:
+            while (
+                seconds := Sweep(replicates.model, definition, wholes).demand().seconds
+            ) * count > BAND_SECONDS and len(wholes) > 2:
+                wholes.pop()
+            replicates = replace(replicates, count=max(count, 199) if seconds * 199 < 1 else count)
+        with self._runner() as runner:
+            low, mean, high = (
+                self._in_units(definition, bits) for bits in chance_bands(replicates, definition, wholes, level, runner)
+            )
+        return stacked([{"order": [whole.order for whole in wholes], "low": low, "mean": mean, "high": high}])
+
+    def network(
+        self,
+        measure: str = "mutual_information",
+        level: float = 0.05,
+        permutations: int = 199,
+        null: str = "auto",
+        *,
+        target: Any = None,
+        given: Any = None,
+    ) -> "pd.DataFrame":
+        """The pairs whose value is high beyond chance, at a family-wise `level`, strongest first."""
+        definition, roles = self._measure(measure), self._roles(2, target, given)
+        replicates = self._replicates(
+            roles, null, whole_number("permutations", permutations, ceil(1 / share("level", level)) - 1)
+        )
+        whole, pairs = Block.whole(len(roles.members), 2), np.arange(comb(len(roles.members), 2))
+        with self._runner() as runner:
+            bits = Sweep(replicates.model, definition, [whole]).only_stage(runner).collect().values
+            (tested,) = Family(replicates, definition, [Tail(whole, "highest", pairs)], False).p_values(runner)
+        kept = np.argsort(-bits, kind="stable")
+        kept = kept[tested["p_familywise"][kept] <= level]
+        columns = {"value": self._in_units(definition, bits), **tested}
+        subsets = subset_columns(self._dataset, columns_of_block(replicates.model, whole, kept))
+        return stacked([subsets | {name: values[kept] for name, values in columns.items()}])
 
     def undersampling(self) -> "pd.DataFrame":
         """For each order: the mean share of rows `alone` in their cell, whether that makes it `undersampled`,
@@ -232,6 +293,15 @@ class Landscape(Details):
     def _remembered(self) -> dict[Hashable, Estimates]:
         """Where there are no entropies to share, each measure is estimated when first asked for."""
         return {}
+
+    def _orders(self, measure: Measure, roles: Roles) -> range:
+        highest = self.max_order - len(roles.fixed)
+        return range(measure.least_order, (min(highest, 2) if measure.pairwise and not roles.target else highest) + 1)
+
+    def _replicates(self, roles: Roles, null: str, count: int) -> Replicates:
+        dataset = self._dataset if self._dataset.is_summary else expanded_for_shuffling(self._dataset)
+        model = self.estimator.model(dataset, roles)
+        return Replicates(self.estimator, model, Null(dataset, model.roles, null), count, self.random_state)
 
     def _runner(self) -> Runner:
         return Runner(self._n_jobs)

@@ -1,5 +1,6 @@
 """The result of a scan."""
 
+import html
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -20,7 +21,7 @@ class Hits(Details):
     """The best subsets of a scan."""
 
     table: "pd.DataFrame"
-    """One row for each hit: subset, order, value and rows, and direction if both were asked for."""
+    """One row for each hit: subset, order, value and rows, then direction and p-values where they apply."""
     measure: str
     direction: str
     target: tuple[Hashable, ...]
@@ -29,17 +30,30 @@ class Hits(Details):
     """How many subsets were visited."""
     n_unsupported: int
     """How many of them were left out because the rows cannot support them."""
+    permutations: int = 0
+    null: str | None = None
+    """The null behind the p-values, in words."""
+    rank_by: str = "value"
 
     def __repr__(self) -> str:
         table = self.table.to_string(index=False, max_rows=30)
         return f"{self.title}\n{table}\n{self._footer()}"
+
+    def _repr_html_(self) -> str:
+        table = self.table.to_html(index=False, max_rows=30, float_format="{:.4g}".format)
+        return f"<p>{html.escape(self.title)}</p>{table}<pre>{html.escape(self._footer())}</pre>"
+
+    @property
+    def method(self) -> str:
+        return super().method + (f"; {self.permutations:,} {self.null}" if self.permutations else "")
 
     @property
     def title(self) -> str:
         direction = "highest and lowest" if self.direction == "both" else self.direction
         roles = {"with target": self.target, "given": self.given}
         context = "".join(f" {role} {', '.join(map(str, names))}" for role, names in roles.items() if names)
-        return f"{direction.capitalize()} {self.measure}{context}, of {self.n_subsets:,} subsets"
+        ranked = self.measure if self.rank_by == "value" else f"{self.rank_by}, with {self.measure},"
+        return f"{direction.capitalize()} {ranked}{context}, of {self.n_subsets:,} subsets"
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the result to a folder that `load` opens."""
@@ -69,4 +83,4 @@ class Hits(Details):
         return cls(**details, table=table, target=target, given=given, **{f: content[f] for f in _PLAIN_FIELDS})
 
 
-_PLAIN_FIELDS = ("measure", "direction", "n_subsets", "n_unsupported")
+_PLAIN_FIELDS = ("measure", "direction", "n_subsets", "n_unsupported", "permutations", "null", "rank_by")

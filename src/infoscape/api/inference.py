@@ -1,0 +1,90 @@
+"""Whether one finding is real."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from infoscape.api.estimation import Estimation
+from infoscape.api.quantities import Options
+from infoscape.data.dataset import Dataset
+from infoscape.engine.ranking import DIRECTIONS, SIGNS
+from infoscape.engine.runner import Runner
+from infoscape.engine.values import estimate_all_members
+from infoscape.errors import check_choice, share, whole_number
+from infoscape.estimators.base import Model
+from infoscape.inference.intervals import confidence_interval
+from infoscape.inference.irreducibility import Irreducibility, has_top_term
+from infoscape.inference.nulls import Null
+from infoscape.inference.replicates import Replicates, at_least
+from infoscape.lattice.ranks import Block
+from infoscape.results.details import details_of
+from infoscape.results.quantities import Significance
+
+
+def significance(
+    data: Any,
+    measure: str,
+    columns: Any = None,
+    *,
+    target: Any = None,
+    given: Any = None,
+    permutations: int = 999,
+    null: str = "auto",
+    direction: str = "auto",
+    confidence: float = 0.95,
+    **options: Unpack[Options],
+) -> Significance:
+    """A measure on some columns, with its p-value, its level under the null, and a confidence interval.
+
+    Parameters
+    ----------
+    columns
+        The columns of `data` to measure. By default, all but the target and the condition.
+    permutations
+        How many null copies of the data to draw. The least p-value is 1 / (permutations + 1).
+    null
+        "shuffle", "target", "strata", "neighbours", "shift", "phases" or "blocks". "auto" picks a valid one.
+    direction
+        Which values count as extreme: "highest", "lowest" or "both". "auto" is "highest" for a measure of
+        dependence that cannot be negative, and otherwise "both".
+    """
+    count, confidence = whole_number("permutations", permutations), share("confidence", confidence)
+    check_choice("direction", direction, ("auto", *DIRECTIONS))
+    estimation = Estimation(data, measure, target, given, columns, is_tested=True, **options)
+    definition, model, estimator = estimation.measure, estimation.model, estimation.details.estimator
+    raw, order = estimation.question.rows_of(model.dataset), len(model.roles.members)
+    replicates = Replicates(estimator, model, Null(raw, model.roles, null), count, estimation.seed)
+    if direction == "auto":
+        direction = "highest" if definition.non_negative and definition.is_dependence else "both"
+    seconds = model.seconds(Block.of_everything(order), definition.formula(order, bool(model.roles.target)).n_terms)
+
+    def bits_of(other: Model, runner: Runner) -> float:
+        return float(estimate_all_members(other, definition, runner).values[0])
+
+    def bits_on(dataset: Dataset, runner: Runner) -> float:
+        return bits_of(estimator.model(dataset, model.roles), runner)
+
+    with estimation.runner as runner:
+        bits, details = estimation.checked_bits()
+        nulls = np.array(list(replicates.models(bits_of, seconds, runner)))
+        interval = confidence_interval(replicates, bits_on, bits, confidence, seconds, runner)
+        irreducible = p_irreducible = None
+        if has_top_term(raw, model.roles, order):
+            test = Irreducibility(raw, model.roles, order, estimation.question.missing == "category")
+            size, p_value = test.test(np.arange(order)[None], replicates.null, estimation.seed, runner)
+            irreducible, p_irreducible = float(details._from_bits(size)[0]), float(p_value[0])
+    signs = list(SIGNS.values()) if direction == "both" else [SIGNS[direction]]
+    beaten = min(np.count_nonzero(at_least(sign * nulls, sign * bits)) for sign in signs)
+    value, low, high = details._in_units(definition, np.array([bits, *interval])).tolist()
+    return Significance(
+        **details_of(details),
+        measure=definition.name,
+        value=value,
+        p_value=min(1.0, len(signs) * (1 + beaten) / (1 + count)),
+        null=str(replicates.null),
+        null_values=details._in_units(definition, nulls),
+        interval=(low, high),
+        confidence=confidence,
+        irreducible=irreducible,
+        p_irreducible=p_irreducible,
+    )

@@ -1,0 +1,71 @@
+"""Whether rows are exchangeable, or remember those before them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from infoscape.data.columns import MISSING, Array, Column
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.scores import normal_scores
+from infoscape.estimators.layouts import Variable
+
+LAGS = 5
+LEVEL = 0.002
+MOST_ROWS_JUDGED = 20_000
+MOST_CLASSES = 20
+
+
+def unshuffleable(dataset: Dataset, roles: Roles, strata: Array) -> list[int]:
+    """The autocorrelated members, unless at most one side of each comparison is, which leaves a shuffle valid.
+
+    A table that is merely sorted by a column looks autocorrelated in all that depends on that column, so the others
+    are judged within its classes.
+    """
+    if roles.target and not _autocorrelated(dataset, roles.target, strata, []):
+        return []
+    keys = roles.target or [j for j in roles.members if _is_sorted(dataset.columns[j])][:1]
+    classes = _within(dataset.select(keys).columns, strata)
+    found = _autocorrelated(dataset, [j for j in roles.members if j not in keys], classes, keys)
+    return found if len(found) + bool(keys) > 1 else []
+
+
+def _is_sorted(column: Column) -> bool:
+    return 1 < len(column.levels) == 1 + np.count_nonzero(np.diff(column.codes))
+
+
+def _within(columns: Sequence[Column], strata: Array) -> Array:
+    parts = [Variable(strata, int(strata.max()) + 1)]
+    for column in columns:
+        size = len(column.levels) + 1
+        classes = min(size, MOST_CLASSES, 2 + len(strata) // 20) if column.kind == "continuous" else size
+        parts.append(Variable((column.codes.astype(np.int64) + 1) * classes // size, classes))
+    return Variable.of(parts, len(strata)).codes
+
+
+def _autocorrelated(dataset: Dataset, positions: Sequence[int], classes: Array, keys: Sequence[int]) -> list[int]:
+    from scipy.special import chdtri
+
+    bar = chdtri(LAGS, LEVEL / max(1, len(positions)))
+    classes = classes[:MOST_ROWS_JUDGED]
+    slopes = [_residuals(column, classes, []) for column in dataset.select(keys).columns if column.kind == "continuous"]
+    return [j for j in positions if _portmanteau(_residuals(dataset.columns[j], classes, slopes)) > bar]
+
+
+def _residuals(column: Column, classes: Array, slopes: Sequence[Array]) -> Array:
+    """Normal scores, less the mean of their class and their share of each slope. Gaps are 0."""
+    codes = column.codes[: len(classes)]
+    present = codes != MISSING
+    values = np.append(normal_scores(column.counts()), 0)[codes]
+    values -= (np.bincount(classes, values) / np.maximum(1, np.bincount(classes, present)))[classes]
+    for slope in slopes:
+        values -= slope * (values * present @ slope) / (slope * present @ slope or 1)
+    return values.round(9) * present  # so that round-off in a constant class is not a pattern
+
+
+def _portmanteau(residuals: Array) -> float:
+    """The squared autocovariances at the first lags, each over its own variance, which rare values cannot fool."""
+    total = 0.0
+    for lag in range(1, min(LAGS + 1, len(residuals))):
+        products = residuals[lag:] * residuals[:-lag]
+        total += products.sum() ** 2 / (np.square(products).sum() or 1)
+    return total

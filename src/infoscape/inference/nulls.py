@@ -1,0 +1,147 @@
+"""Null hypotheses, as ways to move the rows of some columns while the others stay."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import cached_property
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from infoscape.data.columns import Array
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.scores import normal_scores
+from infoscape.data.summaries import independent_summary
+from infoscape.errors import InfoscapeError, check_choice, listing
+from infoscape.estimators.base import MOST_ALONE
+from infoscape.estimators.layouts import Variable
+from infoscape.inference.memory import unshuffleable
+from infoscape.inference.reordering import Groups, Trend, neighbourhoods
+
+_SERIAL = {"shift": "circular shifts", "phases": "circular shifts of every frequency", "blocks": "shuffled blocks"}
+NULLS = ("auto", "shuffle", "target", "strata", "neighbours", *_SERIAL)
+
+ROWS_PER_SHIFTED_PAIR = 40
+MOST_DRIFTING_SHARE = 0.25
+
+
+class _Mover(NamedTuple):
+    """Columns that move as one, and the name of their null."""
+
+    columns: tuple[int, ...]
+    name: str
+
+
+class Null:
+    """With a target it moves the target, and otherwise each member. The condition stays where it is."""
+
+    def __init__(self, dataset: Dataset, roles: Roles, name: str) -> None:
+        """`dataset` is unweighted."""
+        check_choice("null", name, NULLS)
+        self._dataset, self._roles = dataset, roles
+        self._check(name)
+        self._classes, self._axes = self._split_condition()
+        self._strata = Variable.of(dataset.select(self._classes).columns, len(dataset)).codes
+        drifting = unshuffleable(dataset, roles, self._strata) if name == "auto" and not dataset.is_summary else []
+        if roles.target and 0 < len(drifting) <= MOST_DRIFTING_SHARE * len(roles.members):
+            # Shifts have little power against a sorted target, so only the few columns that need them get them.
+            steady = tuple(sorted(set(roles.members) - set(drifting)))
+            self._movers = [_Mover(steady, name), _Mover(tuple(drifting), "shift")]
+            self._summary = f"shuffles against the target (circular shifts for {listing(dataset.names(drifting))})"
+        else:
+            name = ("phases" if self._shifts_would_meet() else "shift") if drifting else name
+            groups = [roles.target] if roles.target and name != "shuffle" else [(j,) for j in roles.members]
+            self._movers = [_Mover(group, name) for group in groups]
+            self._summary = (
+                f"{_SERIAL.get(name, 'shuffles')} of {'the target' if roles.target in groups else 'each column'}"
+            )
+        self.is_serial = name in _SERIAL
+
+    def __str__(self) -> str:
+        if self._dataset.is_summary:
+            return "samples from independent normal columns"
+        words = [self._summary]
+        if self._classes:
+            words.append(f"within strata of {listing(self._dataset.names(self._classes))}")
+        if self._axes:
+            words.append("around the trend in" if self.is_serial else "among near neighbours in")
+            words.append(listing(self._dataset.names(self._axes)))
+        return " ".join(words)
+
+    def draw(self, prepared: Dataset, rng: np.random.Generator) -> Dataset:
+        """One null copy of a dataset that has the same rows as this null's."""
+        if not prepared.is_summary:
+            return moved(prepared, self.moves(rng))
+        groups = [mover.columns for mover in self._movers]
+        return independent_summary(
+            prepared, [*groups, sorted(set(range(len(prepared.columns))).difference(*groups))], rng
+        )
+
+    def moves(self, rng: np.random.Generator, among: Collection[int] | None = None) -> dict[int, Array]:
+        """For each column that moves, or each of those `among` some: the row that each row takes its value from."""
+        moves: dict[int, Array] = {}
+        for (columns, name), (groups, trend) in zip(self._movers, self._plans, strict=True):
+            if wanted := [j for j in columns if among is None or j in among]:
+                rows = np.arange(len(self._dataset))
+                rows[groups.rows] = groups.rows[self._sources(name, groups, trend, rng)]
+                moves |= dict.fromkeys(wanted, rows)
+        return moves
+
+    def _sources(self, name: str, groups: Groups, trend: Trend | None, rng: np.random.Generator) -> Array:
+        if name == "phases" and trend:
+            sources = groups.shift_frequencies(rng, trend.residuals)
+        elif name == "blocks":
+            sources = groups.shuffle_blocks(rng)
+        else:
+            sources = groups.shift(rng) if name in _SERIAL else groups.shuffle(rng)
+        return trend.keeping(sources) if trend and self._axes else sources
+
+    def _shifts_would_meet(self) -> bool:
+        """Among many shifted series some pair always lines up again, and its real dependence swamps the null."""
+        members = self._dataset.select(self._roles.members).columns
+        is_crowded = len(members) > 2 and comb(len(members), 2) * ROWS_PER_SHIFTED_PAIR > len(self._dataset)
+        return is_crowded and not self._roles.target and any(column.kind == "continuous" for column in members)
+
+    def _split_condition(self) -> tuple[list[int], list[int]]:
+        """The given columns that form strata, and those along which rows can be near."""
+        columns = {j: self._dataset.columns[j] for j in self._roles.given}
+        discrete = [j for j, column in columns.items() if column.kind != "continuous"]
+        sizes = np.bincount(Variable.of([columns[j] for j in discrete], len(self._dataset)).codes)
+        if np.count_nonzero(sizes == 1) > MOST_ALONE * len(self._dataset):
+            discrete = [j for j in discrete if not columns[j].is_ordered]
+        return discrete, [j for j in columns if j not in discrete]
+
+    def _check(self, name: str) -> None:
+        if name == "target" and not self._roles.target:
+            raise InfoscapeError("null='target' shuffles the target. Name one with target=.")
+        if name in ("strata", "neighbours") and not self._roles.given:
+            raise InfoscapeError(f"null={name!r} keeps a condition fixed. Name its columns with given=.")
+        if self._dataset.is_summary and name in _SERIAL:
+            raise InfoscapeError(f"null={name!r} needs the rows, which a covariance matrix lacks.")
+
+    @cached_property
+    def _plans(self) -> list[tuple[Groups, Trend | None]]:
+        dataset, plans = self._dataset, []
+        axes = np.array([_scores(dataset, j) for j in self._axes]).reshape(-1, len(dataset))
+        near = neighbourhoods(self._strata, axes) if self._axes and not self.is_serial else self._strata
+        complete = Groups(near, np.ones(len(dataset), bool))
+        for (first, *others), name in self._movers:
+            column, groups, trend = dataset.columns[first], complete, None
+            if column.n_missing and not others:  # its gaps stay, so that each subset keeps its rows
+                groups = Groups(near, dataset.is_complete([first]))
+            if column.kind == "continuous" and not others and (self._axes or name == "phases"):
+                trend = Trend(_scores(dataset, first)[groups.rows], axes[:, groups.rows], self._strata[groups.rows])
+            plans.append((groups, trend))
+        return plans
+
+
+def moved(dataset: Dataset, moves: Mapping[int, Array]) -> Dataset:
+    columns = list(dataset.columns)
+    for position, rows in moves.items():
+        columns[position] = replace(columns[position], codes=columns[position].codes[rows])
+    return dataset.with_columns(columns)
+
+
+def _scores(dataset: Dataset, position: int) -> Array:
+    column = dataset.columns[position]
+    return normal_scores(column.counts())[column.codes]

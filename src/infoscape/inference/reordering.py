@@ -1,0 +1,79 @@
+"""Ways to reorder rows that keep some of their structure. Each gives the place that every place draws from."""
+
+import numpy as np
+
+from infoscape.data.columns import Array
+
+MOST_NEIGHBOURS = 8
+BLOCKS = 8
+SPECTRUM_ROUNDS = 4
+
+
+class Groups:
+    """Rows that may trade places, listed group after group, each in the table's order."""
+
+    def __init__(self, labels: Array, is_present: Array) -> None:
+        present = np.flatnonzero(is_present)
+        self.rows = present[np.argsort(labels[present], kind="stable")]
+        _, starts, self.group, self.sizes = np.unique(labels[self.rows], True, True, True)
+        self.start, self.size = starts[self.group], self.sizes[self.group]
+
+    def shuffle(self, rng: np.random.Generator) -> Array:
+        if len(self.sizes) == 1:
+            return rng.permutation(len(self.rows))
+        return np.argsort(self.group + rng.random(len(self.rows)) / 2)
+
+    def shift(self, rng: np.random.Generator) -> Array:
+        # Small shifts stay in the draw: leaving them out would make the test too eager.
+        places = np.arange(len(self.rows)) - self.start
+        return self.start + (places + rng.integers(self.sizes)[self.group]) % self.size
+
+    def shuffle_blocks(self, rng: np.random.Generator) -> Array:
+        blocks = (np.arange(len(self.rows)) - self.start) * BLOCKS // self.size
+        keys = self.group + rng.random((len(self.sizes), BLOCKS))[self.group, blocks] / 2
+        return self.shift(rng)[np.argsort(keys, kind="stable")]
+
+    def shift_frequencies(self, rng: np.random.Generator, values: Array) -> Array:
+        """Orders of the values that keep their spectrum, but give each frequency its own phase."""
+        sources = np.empty(len(values), np.int64)
+        for start, series in zip(
+            np.cumsum(self.sizes) - self.sizes, np.split(values, np.cumsum(self.sizes)[:-1]), strict=True
+        ):
+            amplitudes, ascending = np.abs(np.fft.rfft(series)), np.argsort(series)
+            order, phases = np.empty_like(ascending), rng.uniform(0, 2 * np.pi, len(amplitudes))
+            # Putting the real values back disturbs the spectrum, which a few rounds mend.
+            for _ in range(SPECTRUM_ROUNDS):
+                order[np.argsort(np.fft.irfft(amplitudes * np.exp(1j * phases), len(series)))] = ascending
+                phases = np.angle(np.fft.rfft(series[order]))
+            sources[start : start + len(series)] = start + order
+        return sources
+
+
+class Trend:
+    """What a continuous column owes to the condition, if there is one. Only the rest of it moves."""
+
+    def __init__(self, scores: Array, axes: Array, strata: Array) -> None:
+        sizes = np.maximum(1, np.bincount(strata))
+        *features, own = (row - (np.bincount(strata, row) / sizes)[strata] for row in (*axes, *axes**2, scores))
+        design = np.reshape(features, (-1, len(own))).T
+        self.residuals = own - design @ np.linalg.lstsq(design, own)[0]
+        self._fitted, self._ascending = scores - self.residuals, np.argsort(scores)
+
+    def keeping(self, sources: Array) -> Array:
+        """The order of the column's own values that follows the trend plus the moved residuals."""
+        order = np.empty_like(sources)
+        order[np.argsort(self._fitted + self.residuals[sources])] = self._ascending
+        return order
+
+
+def neighbourhoods(strata: Array, axes: Array) -> Array:
+    """Halve each stratum along one axis after another, until every part is a handful of rows."""
+    labels, depth = np.unique(strata, return_inverse=True)[1], 0
+    tie_breaks = np.random.default_rng(0).permutation(len(labels))  # so that a sorted table groups as any other
+    while (sizes := np.bincount(labels)).max() > MOST_NEIGHBOURS:
+        places = np.empty(len(labels), np.int64)
+        places[np.lexsort((tie_breaks, axes[depth % len(axes)], labels))] = np.arange(len(labels))
+        places -= (np.cumsum(sizes) - sizes)[labels]
+        is_upper = (2 * places >= sizes[labels]) & (sizes[labels] > MOST_NEIGHBOURS)
+        labels, depth = np.unique(2 * labels + is_upper, return_inverse=True)[1], depth + 1
+    return labels
