@@ -80,14 +80,18 @@ ADDITIVE_DESIGNS = {"additive effects on a risk": additive_risk, "additive effec
 def null_run(design, seed):
     """Whether one quantity, the same pair in a scan, and any pair in that scan are rejected."""
     table, roles = NULL_DESIGNS[design](np.random.default_rng(seed))
-    single = isc.significance(table, "mutual_information", [0, 1], random_state=seed, **roles, **OPTIONS).p_value
+    single = isc.significance(
+        table, "mutual_information", [0, 1], confidence=None, random_state=seed, **roles, **OPTIONS
+    ).p_value
     hits = isc.scan(table, "mutual_information", top=200, random_state=seed, **roles, **OPTIONS).table
     return np.array([single, hits["p_value"][hits["subset"] == (0, 1)].min(), hits["p_familywise"].min()]) <= LEVEL
 
 
 def additive_run(design, seed):
     table, roles = ADDITIVE_DESIGNS[design](np.random.default_rng(seed))
-    single = isc.significance(table, "synergy", [0, 1], random_state=seed, **roles, permutations=1, n_jobs=1)
+    single = isc.significance(
+        table, "synergy", [0, 1], confidence=None, random_state=seed, **roles, permutations=1, n_jobs=1
+    )
     hits = isc.scan(table, "synergy", rank_by="irreducibility", random_state=seed, **roles, n_jobs=1).table
     in_scan = hits["p_irreducible"][hits["subset"] == (0, 1)].min()
     return np.array([single.p_irreducible, in_scan, hits["p_irreducible_familywise"].min()]) <= LEVEL

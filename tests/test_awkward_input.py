@@ -106,6 +106,20 @@ def test_repeated_rows_count_once(rng):
         assert isc.mutual_information(np.tile(x, 3), np.tile(y, 3)) == pytest.approx(isc.mutual_information(x, y))
 
 
+def test_a_shared_point_mass_or_code_is_no_repeat(rng):
+    is_on = rng.random(2000) < 0.5
+    assert isc.mutual_information(*rng.normal(size=(2, 2000)) * is_on) == pytest.approx(1, abs=0.06)
+    codes = rng.permutation(1000) % 100
+    assert isc.mutual_information(codes, rng.permutation(100)[codes], estimator=isc.KNN(2)) == pytest.approx(
+        6.64, abs=0.1
+    )
+
+
+def test_counts_that_the_rows_cannot_support_are_refused(rng):
+    with pytest.raises(isc.InfoscapeError, match="100% are alone in their cell"):
+        isc.total_correlation(rng.integers(0, 2, (100, 30)))
+
+
 def test_small_classes_are_named(rng):
     x = rng.random(400)
     with pytest.raises(isc.InfoscapeError, match="'y' is an identifier: its classes are too small"):

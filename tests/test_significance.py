@@ -111,13 +111,11 @@ def test_one_autocorrelated_side_or_a_sorted_file_is_shuffled(rng):
 @pytest.mark.parametrize("design", [name for name in calibration.NULL_DESIGNS if not name.startswith("20")])
 def test_null_designs_are_rarely_rejected(design, monkeypatch):
     monkeypatch.setitem(calibration.OPTIONS, "permutations", 19)
-    monkeypatch.setattr("infoscape.inference.intervals.HALF_SAMPLES", 2)
     assert np.sum([calibration.null_run(design, seed) for seed in range(30)], axis=0).max() <= 5
 
 
 @pytest.mark.parametrize("design", calibration.ADDITIVE_DESIGNS)
-def test_additive_effects_are_synergy_but_no_interaction(design, rng, monkeypatch):
-    monkeypatch.setattr("infoscape.inference.intervals.HALF_SAMPLES", 2)
+def test_additive_effects_are_synergy_but_no_interaction(design, rng):
     assert np.sum([calibration.additive_run(design, seed) for seed in range(15)], axis=0).max() <= 3
     table, roles = calibration.ADDITIVE_DESIGNS[design](rng)
     assert isc.scan(table, "synergy", permutations=19, **roles).table["p_familywise"][0] == 0.05

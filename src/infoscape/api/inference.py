@@ -31,7 +31,7 @@ def significance(
     permutations: int = 999,
     null: str = "auto",
     direction: str = "auto",
-    confidence: float = 0.95,
+    confidence: float | None = 0.95,
     **options: Unpack[Options],
 ) -> Significance:
     """A measure on some columns, with its p-value, its level under the null, and a confidence interval.
@@ -47,8 +47,10 @@ def significance(
     direction
         Which values count as extreme: "highest", "lowest" or "both". "auto" is "highest" for a measure of
         dependence that cannot be negative, and otherwise "both".
+    confidence
+        The level of the interval, or None to skip it.
     """
-    count, confidence = whole_number("permutations", permutations), share("confidence", confidence)
+    count, confidence = whole_number("permutations", permutations), confidence and share("confidence", confidence)
     check_choice("direction", direction, ("auto", *DIRECTIONS))
     estimation = Estimation(data, measure, target, given, columns, is_tested=True, **options)
     definition, model, estimator = estimation.measure, estimation.model, estimation.details.estimator
@@ -67,7 +69,9 @@ def significance(
     with estimation.runner as runner:
         bits, details = estimation.checked_bits()
         nulls = np.array(list(replicates.models(bits_of, seconds, runner)))
-        interval = confidence_interval(replicates, bits_on, bits, confidence, seconds, runner)
+        interval = (np.nan, np.nan)
+        if confidence:
+            interval = confidence_interval(replicates, bits_on, bits, confidence, seconds, runner)
         irreducible = p_irreducible = None
         if has_top_term(raw, model.roles, order):
             test = Irreducibility(raw, model.roles, order, estimation.question.missing == "category")

@@ -99,7 +99,8 @@ class Sweep:
                 seconds += sum(comb(n, k) * pass_seconds(k) for k in needs if k > 2 and k - 1 in needs)
             seconds += whole.size * self._cost(whole, whole.order in known)[0]
             peak = max(peak, values)
-        return Demand(subsets, 8 * peak, seconds)
+        lower = known - set(self.stored) - {whole.order for whole in self.wholes}
+        return Demand(subsets + sum(comb(n, size) for size in lower), 8 * peak, seconds)
 
     def only_stage(self, runner: Runner) -> Stage:
         return next(self.stages(runner))

@@ -26,8 +26,9 @@ ESTIMATORS: dict[str, type[Estimator]] = {
 }
 
 CORRECTION = "schurmann"
-TINY_ROWS = 32
+TINY_ROWS = 20
 MOST_ALONE_CORRECTED = 0.25
+MOST_ALONE_FOR_DEPENDENCE = 0.5
 
 
 def chosen(estimator: Estimator | str, dataset: Dataset) -> Estimator | None:
@@ -54,11 +55,11 @@ def for_scan(dataset: Dataset, roles: Roles, order: int, measure: Measure) -> Es
 def for_quantity(dataset: Dataset, roles: Roles, measure: Measure) -> Estimator:
     columns = dataset.select(roles.columns).columns
     if all(column.kind != "continuous" for column in columns):
-        return _for_counts(dataset, roles)
+        return _for_counts(dataset, roles, measure)
     return Binned(correction=CORRECTION) if measure.needs_counts else KNN(lower_bounds=True)
 
 
-def _for_counts(dataset: Dataset, roles: Roles) -> Binned:
+def _for_counts(dataset: Dataset, roles: Roles, measure: Measure) -> Binned:
     """Count discrete columns as they are, and correct the bias if many rows are alone in their cell."""
     dataset = with_missing_as_level(dataset)
     columns = [dataset.columns[j] for j in roles.columns]
@@ -70,11 +71,14 @@ def _for_counts(dataset: Dataset, roles: Roles) -> Binned:
     if rows <= TINY_ROWS or (alone == rows and _is_truth_table(dataset, roles)):
         notify(f"The {rows} rows were counted exactly, as a whole population. As a sample they are too few.")
         return exact
-    if alone > MOST_ALONE_CORRECTED * rows:
-        notify(
-            f"Too few rows for {listing(dataset.names(roles.columns))}: {alone / rows:.0%} are alone in their cell, "
-            "so the estimate is biased even after correction. Use fewer columns or merge rare levels."
+    cause = f"Too few rows for {listing(dataset.names(roles.columns))}: {alone / rows:.0%} are alone in their cell"
+    if measure.is_dependence and alone > MOST_ALONE_FOR_DEPENDENCE * rows:
+        raise InfoscapeError(
+            f"{cause}, so chance would look like dependence. Use fewer columns or merge rare levels. "
+            "For ordered numbers use estimator='knn'; to count the rows as they are, estimator='binned'."
         )
+    if alone > MOST_ALONE_CORRECTED * rows:
+        notify(f"{cause}, so the estimate is biased even after correction. Use fewer columns or merge rare levels.")
     return replace(exact, correction=CORRECTION)
 
 

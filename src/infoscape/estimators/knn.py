@@ -21,6 +21,7 @@ from infoscape.lattice.ranks import Block
 
 ROWS_PER_DIMENSION = 10
 FEWEST_DISTINCT_ROWS = 50
+MOST_REPEATS = 12
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,17 @@ class KNN(Estimator):
 def _without_repeated_rows(dataset: Dataset, roles: Roles) -> Dataset:
     """A repeated row is its own nearest neighbour, which would look like dependence.
 
-    Repeats are told from rounding by two continuous columns that tie only where whole rows do.
+    Repeats are told from rounding by two fractional columns that tie only where whole rows do, and from a point
+    mass by being spread over many rows.
     """
     columns = dataset.select(roles.columns).columns
-    levels = sorted(len(column.levels) for column in columns if column.kind == "continuous")
-    if len(levels) < 2 or levels[-1] == len(dataset) or levels[-2] < FEWEST_DISTINCT_ROWS:
+    tied = [c for c in columns if c.kind == "continuous" and FEWEST_DISTINCT_ROWS <= len(c.levels) < len(dataset)]
+    levels = sorted(len(column.levels) for column in tied if np.any(column.levels != np.round(column.levels)))
+    if len(levels) < 2:
         return dataset
     rows = Variable.of([column.with_missing_as_level() for column in columns], len(dataset))
-    if levels[-2] < 0.9 * rows.levels or not 0.05 * len(dataset) < rows.levels < 0.99 * len(dataset):
+    is_spread = np.bincount(rows.codes).max() <= MOST_REPEATS
+    if levels[-2] < 0.9 * rows.levels or rows.levels > 0.99 * len(dataset) or not is_spread:
         return dataset
     notify(
         f"{len(dataset) - rows.levels:,} rows repeat others in {listing(dataset.names(roles.columns))}, and count once."

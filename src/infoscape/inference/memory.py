@@ -30,7 +30,10 @@ def unshuffleable(dataset: Dataset, roles: Roles, strata: Array) -> list[int]:
 
 
 def _is_sorted(column: Column) -> bool:
-    return 1 < len(column.levels) == 1 + np.count_nonzero(np.diff(column.codes))
+    """Whether it only rises or only falls, or holds each of its classes in one run."""
+    steps = np.diff(column.codes.astype(np.int64))
+    is_grouped = len(column.levels) == 1 + np.count_nonzero(steps) < len(steps) / 2
+    return len(column.levels) > 1 and bool(is_grouped or steps.min() >= 0 or steps.max() <= 0)
 
 
 def _within(columns: Sequence[Column], strata: Array) -> Array:

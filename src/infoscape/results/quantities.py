@@ -25,7 +25,7 @@ class Significance(Quantity):
     """The null that was used, in words."""
     null_values: Array
     interval: tuple[float, float]
-    confidence: float
+    confidence: float | None
     irreducible: float | None
     """For three or more variables: what they show beyond their own subsets and main effects."""
     p_irreducible: float | None
@@ -46,8 +46,9 @@ class Significance(Quantity):
 
     def __repr__(self) -> str:
         low, high = self.interval
+        interval = f", {self.confidence:.0%} interval {low:.4g} to {high:.4g}" if self.confidence else ""
         lines = [
-            f"{self.measure} = {self.value:.4g}, {self.confidence:.0%} interval {low:.4g} to {high:.4g}",
+            f"{self.measure} = {self.value:.4g}{interval}",
             f"p = {self.p_value:.3g} from {self.permutations:,} {self.null}, whose mean is {self.null_level:.2g}",
         ]
         if self.p_irreducible is not None:
