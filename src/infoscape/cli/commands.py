@@ -1,14 +1,16 @@
 """The commands. Each reads a table, calls the function of the same name, and prints."""
 
+from typing import Any, Literal
+
 import infoscape as isc
-from infoscape.cli.options import Columns, Direction, Estimation, Input, Output, column_keys, parse_orders
+from infoscape.cli.options import Columns, Direction, Estimation, File, Format, Input, Output, Testing, column_keys, parse_orders
 from infoscape.cli.printing import show
 
-INPUT, ESTIMATION, OUTPUT = Input(), Estimation(), Output()
+INPUT, ESTIMATION, TESTING, OUTPUT = Input(), Estimation(), Testing(), Output()
 
 
 def landscape(
-    file: str,
+    file: File,
     /,
     *,
     max_order: int | None = None,
@@ -24,8 +26,6 @@ def landscape(
 
     Parameters
     ----------
-    file
-        A CSV or TSV file, or example:iris, example:diabetes or example:digits.
     max_order
         The largest subsets. By default, the highest order that the rows and a few seconds support.
     measure
@@ -55,7 +55,7 @@ def landscape(
 
 
 def scan(
-    file: str,
+    file: File,
     /,
     measure: str | None = None,
     *,
@@ -65,16 +65,16 @@ def scan(
     target: Columns = None,
     given: Columns = None,
     subset: Columns = None,
+    rank_by: Literal["value", "irreducibility"] = "value",
     input: Input = INPUT,
     estimation: Estimation = ESTIMATION,
+    testing: Testing = TESTING,
     output: Output = OUTPUT,
 ) -> None:
     """Evaluate a measure on every subset of some orders, and list the best.
 
     Parameters
     ----------
-    file
-        A CSV or TSV file, or example:iris, example:diabetes or example:digits.
     measure
         Such as o_information or synergy. By default, mutual_information with a target, else total_correlation.
     orders
@@ -89,9 +89,11 @@ def scan(
         Columns to condition on.
     subset
         Visit only this subset of columns. Repeat the option for more.
+    rank_by
+        With a target, irreducibility ranks by what a subset shows beyond its own subsets.
     """
     output.check()
-    table = input.read(file)
+    table = input.read(file, target, given)
     hits = isc.scan(
         table,
         measure or ("mutual_information" if target else "total_correlation"),
@@ -103,7 +105,52 @@ def scan(
         subsets=[column_keys(table, [entry]) for entry in subset] if subset else None,
         **input.keywords(table),
         **estimation.keywords(),
+        **testing.keywords(),
+        **({} if rank_by == "value" else {"rank_by": rank_by}),
     )
     output.save(hits)
     facts = {"measure": hits.measure, "target": hits.target, "given": hits.given, "subsets": hits.n_subsets}
     show(hits.title, hits.table, hits, output.format, **facts)
+
+
+def measure(
+    file: File,
+    /,
+    measure: str | None = None,
+    *,
+    target: Columns = None,
+    given: Columns = None,
+    input: Input = INPUT,
+    estimation: Estimation = ESTIMATION,
+    testing: Testing = TESTING,
+    format: Format = "table",
+) -> None:
+    """Compute one measure on all the chosen columns, with a p-value if --permutations is given.
+
+    Parameters
+    ----------
+    measure
+        Such as entropy or o_information. By default, mutual_information with a target, else total_correlation.
+    target
+        The column that the measure is about.
+    given
+        Columns to condition on.
+    format
+        The form of standard output.
+    """
+    import pandas as pd
+
+    table = input.read(file, target, given)
+    name = measure or ("mutual_information" if target else "total_correlation")
+    roles: dict[str, Any] = {"target": column_keys(table, target), "given": column_keys(table, given)}
+    table, members, keywords = narrowed(table, input.keywords(table) | roles)
+    keywords |= estimation.keywords()
+    if testing.keywords():
+        result = isc.significance(table, name, members, **keywords, **testing.keywords())
+        row = {field: getattr(result, field) for field in ("value", "p_value", "null_level", "effect")}
+        row |= dict(zip(("low", "high"), result.interval, strict=True))
+    else:
+        result = isc.measure(table, name, **keywords)
+        row = {"value": result.value}
+    facts = {"measure": name, **{role: keywords[role] or () for role in roles}}
+    show(with_roles(**facts), pd.DataFrame([{"subset": members, **row}]), result, format, **facts)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-import infoscape as isc
 from infoscape.errors import InfoscapeError
 
 if TYPE_CHECKING:
@@ -17,7 +16,17 @@ if TYPE_CHECKING:
 
 Format = Literal["table", "csv", "json"]
 Direction = Literal["highest", "lowest", "both"]
+Null = Literal["auto", "shuffle", "target", "strata", "neighbours", "shift", "blocks"]
 Columns = Annotated[list[str] | None, Parameter(negative=())]
+Flag = Annotated[bool, Parameter(negative=())]
+File = Annotated[
+    str,
+    Parameter(
+        allow_leading_hyphen=True,
+        help="A table: text, a workbook, Parquet, NumPy, MATLAB, PLINK or AnnData. "
+        "Or - for standard input, or example:iris, example:diabetes or example:digits.",
+    ),
+]
 
 
 @Parameter(name="*", group="Input")
@@ -37,6 +46,10 @@ class Input:
         What to do about missing cells. The default is available in a scan, and drop elsewhere.
     header
         Whether the first row names the columns. By default its cells decide.
+    sheet
+        The sheet of a workbook, the array of an .npz or .mat file, or the layer of AnnData.
+    variables_in_rows
+        Each row of the file is a variable, and each column an observation.
     """
 
     columns: Columns = None
@@ -44,10 +57,17 @@ class Input:
     weights: str | None = None
     missing: Literal["available", "drop", "category", "raise"] | None = None
     header: bool | None = None
+    sheet: str | None = None
+    variables_in_rows: Flag = False
 
-    def read(self, file: str) -> "pd.DataFrame":
-        words = [word for entry in self.categorical or () for word in (entry, *entry.split(","))]
-        return isc.read(file, header=self.header, categorical=[*words, *map(int, filter(str.isdecimal, words))])
+    def read(self, file: str, *roles: list[str] | None) -> "pd.DataFrame":
+        """All of the file's columns, so that positions hold. `roles` name those used beside `columns`."""
+        from infoscape.files.choices import Choices
+        from infoscape.files.sources import read_table
+
+        used = [entry for role in (self.columns, *roles, [self.weights or ""]) for entry in role or ()]
+        wanted, labels = _possible_keys(used) if self.columns else None, _possible_keys(self.categorical or [])
+        return read_table(file, Choices(self.header, self.sheet, self.variables_in_rows, labels, wanted))
 
     def keywords(self, table: "pd.DataFrame") -> dict[str, Any]:
         weights = column_keys(table, [self.weights] if self.weights else None)
@@ -133,6 +153,28 @@ class Estimation:
         raise InfoscapeError(f"--estimator {self.estimator} does not take {options}.")
 
 
+@Parameter(name="*", group="Significance")
+@dataclass(frozen=True, kw_only=True)
+class Testing:
+    """Whether a finding is real.
+
+    Parameters
+    ----------
+    permutations
+        How many null tables to draw for p-values, such as 999.
+    null
+        How to draw them. With auto, the data and the question decide.
+    """
+
+    permutations: int | None = None
+    null: Null = "auto"
+
+    def keywords(self) -> dict[str, Any]:
+        if self.permutations is None and self.null != "auto":
+            raise InfoscapeError("--null says how to permute. Add --permutations, such as --permutations 999.")
+        return {} if self.permutations is None else {"permutations": self.permutations, "null": self.null}
+
+
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class Output:
@@ -150,7 +192,7 @@ class Output:
 
     format: Format = "table"
     out: Path | None = None
-    overwrite: Annotated[bool, Parameter(negative=())] = False
+    overwrite: Flag = False
 
     def check(self) -> None:
         """Fail before the work rather than after it."""
@@ -162,6 +204,12 @@ class Output:
     def save(self, result: Any) -> None:
         if self.out:
             result.save(self.out, overwrite=self.overwrite)
+
+
+def _possible_keys(entries: list[str]) -> list[Hashable]:
+    """Every name or position that the entries could mean, before the table's names are known."""
+    words = [word for entry in entries for word in (entry, *map(str.strip, entry.split(",")))]
+    return [*words, *map(int, filter(str.isdecimal, words))]
 
 
 def column_keys(table: "pd.DataFrame", entries: list[str] | None) -> list[Hashable] | None:

@@ -42,7 +42,7 @@ def looks_numeric(text: str) -> bool:
     return parse_number(text, ".") is not None or parse_number(text, ",") is not None
 
 
-def interpret(name: Hashable, texts: "pd.Series[str]", decimal: str, line_of: Callable[[int], int]) -> "pd.Series":
+def interpret(name: Hashable, texts: "pd.Series[str]", decimal: str, place_of: Callable[[int], str]) -> "pd.Series":
     """Numbers if the column's cells are numbers, else labels without their padding."""
     import pandas as pd
 
@@ -62,7 +62,7 @@ def interpret(name: Hashable, texts: "pd.Series[str]", decimal: str, line_of: Ca
     if (stray := present & np.isnan(numbers)).any():
         cell = int(stray.argmax())
         raise InfoscapeError(
-            f"Column {name!r} holds numbers, but line {line_of(int(np.argmax(codes == cell)))} has {cells[cell]!r}. "
+            f"Column {name!r} holds numbers, but {place_of(int(np.argmax(codes == cell)))} has {cells[cell]!r}. "
             "Correct or empty that cell, or declare the column categorical."
         )
     return pd.Series(np.append(numbers, np.nan)[codes], texts.index)

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from infoscape.errors import InfoscapeError, notify
 from infoscape.files.cells import GAPS, interpret, looks_numeric, parse_number
-from infoscape.files.grids import Grid, Layout, filled, find_layout
+from infoscape.files.choices import Choices, is_listed
+from infoscape.files.grids import Grid, Layout, filled, find_layout, ragged, turned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,16 +25,38 @@ HEAD_CELLS = 64
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def read_delimited(raw: bytes, header: bool | None, labels: Collection[Hashable]) -> "pd.DataFrame":
-    """Columns in `labels`, by name or position, are read as text."""
+def read_delimited(raw: bytes, choices: Choices) -> "pd.DataFrame":
+    if choices.sheet is not None:
+        raise InfoscapeError("A text file has no sheets. Leave out the sheet option.")
     text = _decoded(raw)
     try:
         separator, head = _separated_head(text)
-        layout = find_layout(head, header)
-        decimal = _decimal_mark(head[layout.first_row :], separator)
-        return _parsed(text, separator, decimal, layout, labels)
+        if choices.variables_in_rows:
+            return read_grid(list(_rows(text, separator)), choices, separator)
+        return _read(text, separator, head, choices)
     except csv.Error as error:
         raise InfoscapeError(f"The file is not a table of text: {error}.") from None
+
+
+def read_grid(grid: Grid, choices: Choices, separator: str = "\t") -> "pd.DataFrame":
+    """Cells that are already apart. Their separator, if they had one, hints at the decimal mark."""
+    grid = turned(grid) if choices.variables_in_rows else grid
+    text, separator = io.StringIO(), "\t" if separator == SPACES else separator
+    csv.writer(text, delimiter=separator).writerows(grid)
+    return _read(text.getvalue(), separator, grid[:HEAD_ROWS], choices)
+
+
+def _read(text: str, separator: str, head: Grid, choices: Choices) -> "pd.DataFrame":
+    layout = find_layout(head, choices.header)
+    decimal = _decimal_mark(head[layout.first_row :], separator)
+    names = layout.names[layout.skipped :]
+    as_text = {
+        layout.skipped + j
+        for j in range(len(names))
+        if is_listed(j, names, choices.labels) or not (choices.wanted is None or is_listed(j, names, choices.wanted))
+    }
+    cells = _without_total(_parsed(text, separator, decimal, layout, as_text))
+    return _named(cells, layout, decimal, as_text, "column" if choices.variables_in_rows else "line")
 
 
 def _decoded(raw: bytes) -> str:
@@ -97,11 +120,10 @@ def _decimal_mark(body: Grid, separator: str) -> str:
     return "," if is_comma and separator != "," else "."
 
 
-def _parsed(text: str, separator: str, decimal: str, layout: Layout, labels: Collection[Hashable]) -> "pd.DataFrame":
+def _parsed(text: str, separator: str, decimal: str, layout: Layout, as_text: Collection[int]) -> "pd.DataFrame":
     import pandas as pd
 
     width = len(layout.names)
-    as_text = [j for j, name in enumerate(layout.names) if name in labels or (j in labels and j not in layout.names)]
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -126,7 +148,7 @@ def _parsed(text: str, separator: str, decimal: str, layout: Layout, labels: Col
         cells = cells.dropna(how="all")
         if '"' in text or text.count(separator) != (width - 1) * (len(cells) + layout.first_row):
             _refuse_ragged(text, separator, layout)
-    return _named(_without_total(cells), layout, decimal, as_text)
+    return cells
 
 
 def _without_total(cells: "pd.DataFrame") -> "pd.DataFrame":
@@ -140,27 +162,24 @@ def _without_total(cells: "pd.DataFrame") -> "pd.DataFrame":
 def _refuse_ragged(text: str, separator: str, layout: Layout) -> None:
     for line, row in islice(enumerate(_rows(text, separator), 1), layout.first_row, None):
         if filled(row) and len(row) != len(layout.names):
-            raise InfoscapeError(
-                f"Line {line} has {len(row)} cells, but the table has {len(layout.names)} columns. "
-                "Complete or remove that line."
-            )
+            raise ragged(line, len(row), len(layout.names))
 
 
-def _named(cells: "pd.DataFrame", layout: Layout, decimal: str, as_text: Collection[int]) -> "pd.DataFrame":
+def _named(cells: "pd.DataFrame", layout: Layout, decimal: str, as_text: Collection[int], line: str) -> "pd.DataFrame":
+    """`line` is what the file calls the place of a row."""
     import pandas as pd
 
     if cells.empty:
         raise InfoscapeError("The file has a header but no rows.")
     columns: dict[Hashable, pd.Series] = {}
-    for position, name in enumerate(layout.names):
+    for position, name in islice(enumerate(layout.names), layout.skipped, None):
         column = cells[position]
-        is_index = not columns and name in ("", "Unnamed: 0") and column.is_unique
-        if is_index or (name == "" and column.isna().all()):
+        if name == "" and column.isna().all():
             continue
         name = f"column {position}" if name == "" else name
         if position in as_text:
             column = column.str.strip()
         elif column.dtype.kind not in "iufb":
-            column = interpret(name, column, decimal, lambda row: layout.first_row + int(cells.index[row]) + 1)
+            column = interpret(name, column, decimal, lambda row: f"{line} {layout.first_row + cells.index[row] + 1}")
         columns[name] = column
     return pd.DataFrame(columns).reset_index(drop=True)

@@ -17,24 +17,33 @@ class Layout(NamedTuple):
     """Where the data start in the grid."""
     names: list[Hashable]
     """One for each cell of a row. A column with no name has ""."""
+    skipped: int = 0
+    """How many columns on the left are blank or only label the rows."""
 
 
 def filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def find_layout(grid: Grid, header: bool | None) -> Layout:
-    """`grid` holds the top rows of a file, blank ones included."""
+def table_rows(grid: Grid) -> list[int]:
+    """Where the rows are that are neither blank nor titles."""
     rows = [index for index, row in enumerate(grid) if filled(row)]
     if not rows:
         raise InfoscapeError("The file is empty.")
-    width = Counter(len(grid[index]) for index in rows[len(rows) // 2 :]).most_common(1)[0][0]
     usual = sorted(filled(grid[index]) for index in rows)[len(rows) * 3 // 4]
     while len(rows) > 1 and _is_title(grid[rows[0]], usual, grid[rows[1]], is_set_apart=rows[1] > rows[0] + 1):
         rows.pop(0)
+    return rows
+
+
+def find_layout(grid: Grid, header: bool | None) -> Layout:
+    """`grid` holds the top rows of a file, blank ones included."""
+    rows = table_rows(grid)
+    width = Counter(len(grid[index]) for index in rows[len(rows) // 2 :]).most_common(1)[0][0]
     top, body = [cell.strip() for cell in grid[rows[0]]], [grid[index] for index in rows[1:]]
     if not (_is_header(top, body) if header is None else header):
-        return Layout(rows[0], list(range(len(top))))
+        margin = _margin([top, *body])
+        return Layout(rows[0], [*[""] * margin, *range(len(top) - margin)], margin)
     if len(top) == width - 1 and len(rows) > 1:
         # R names no column of row names; other programs end each row with a separator.
         ends_blank = all(not row[-1].strip() for row in body)
@@ -43,7 +52,34 @@ def find_layout(grid: Grid, header: bool | None) -> Layout:
         top = [*top, ""] if ends_blank else ["", *top]
     if repeated := [name for name, count in Counter(top).items() if name and count > 1]:
         raise InfoscapeError(f"The header names {listing(repeated)} more than once. Give each column its own name.")
-    return Layout(rows[0] + 1, list(top))
+    margin = _margin([top, *body])
+    labels = [row[margin] for row in body if margin < len(row)]
+    has_index = top[margin] in ("", "Unnamed: 0") and len(set(labels)) == len(labels)
+    return Layout(rows[0] + 1, list(top), margin + has_index)
+
+
+def _margin(rows: Grid) -> int:
+    """How many columns on the left are blank."""
+    return min(next(j for j, cell in enumerate(row) if cell.strip()) for row in rows)
+
+
+def turned(grid: Grid) -> Grid:
+    """The table in a whole grid, with its rows as columns."""
+    lines = table_rows(grid)
+    width = len(grid[lines[-1]])
+    rows = [grid[line] for line in lines]
+    if len(rows[0]) == width - 1:  # R writes no corner cell
+        rows[0] = ["", *rows[0]]
+    for line, row in zip(lines, rows, strict=True):
+        if len(row) != width:
+            raise ragged(line + 1, len(row), width)
+    return list(zip(*rows, strict=True))
+
+
+def ragged(line: int, cells: int, width: int) -> InfoscapeError:
+    return InfoscapeError(
+        f"Line {line} has {cells} cells, but the table has {width} columns. Complete or remove that line."
+    )
 
 
 def _is_title(row: Sequence[str], usual_cells: int, following: Sequence[str], is_set_apart: bool) -> bool:

@@ -13,7 +13,9 @@ from infoscape.data.columns import Array
 BLUE, RED, GREEN, ORANGE, PINK, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
 BLACK, GREY, PALE = "#222222", "#8C8C8C", "#D9D9D9"
 PALETTE = (BLUE, RED, GREEN, ORANGE, PINK, SKY, BLACK)
-SEQUENTIAL = ("#FDE725", "#90D743", "#35B779", "#21918C", "#31688E", "#443983", "#440154")
+SEQUENTIAL = ("#F3F8E2", "#C7E9B4", "#7FCDBB", "#41B6C4", "#1D91C0", "#225EA8", "#1B2F86", "#081D58")
+BOLD = ("#A0DA39", "#4AC16D", "#1FA187", "#277F8E", "#365C8D", "#46327E", "#440154")
+"""A ramp whose light end still shows on white, for marks that stand alone."""
 DIVERGING = ("#2166AC", "#67A9CF", "#D1E5F0", "#F7F7F7", "#FDDBC7", "#EF8A62", "#B2182B")
 
 MOST_TICKS = 32
@@ -51,7 +53,7 @@ class Scale(NamedTuple):
     label: str
     low: float
     high: float
-    kind: Literal["sequential", "diverging", "log"] = "sequential"
+    kind: Literal["sequential", "bold", "diverging", "log"] = "sequential"
 
     @classmethod
     def of(cls, label: str, values: Array) -> "Scale":
@@ -64,7 +66,7 @@ class Scale(NamedTuple):
 
     @property
     def colours(self) -> tuple[str, ...]:
-        return DIVERGING if self.kind == "diverging" else SEQUENTIAL
+        return {"sequential": SEQUENTIAL, "diverging": DIVERGING}.get(self.kind, BOLD)
 
 
 class Cells(NamedTuple):
@@ -150,3 +152,20 @@ def square_matrix(title: str, names: Iterable[Hashable], values: Array, scale: S
     labels, edges = [short(name) for name in names], np.arange(len(values) + 1) - 0.5
     x, y = Axis(names=labels, limits=(edges[0], edges[-1])), Axis(names=labels, limits=(edges[-1], edges[0]))
     return Chart(title, x, y, [Cells(edges, edges, values, scale)], is_square=True, height=6)
+
+
+def palette(n: int) -> list[str]:
+    """Distinct colours while they last, and then steps along one ramp."""
+    if n <= len(PALETTE):
+        return list(PALETTE[:n])
+    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in BOLD])
+    steps = [np.interp(np.linspace(0, len(stops) - 1, n), range(len(stops)), channel) for channel in stops.T]
+    return [f"#{bytes(colour).hex()}" for colour in np.transpose(steps).astype(int).tolist()]
+
+
+def padded(*values: Array) -> tuple[float, float]:
+    """Limits a little beyond the finite values."""
+    finite = [array[np.isfinite(array)] for array in values]
+    low, high = (float(end([end(a) for a in finite if a.size] or [0])) for end in (np.min, np.max))
+    margin = 0.04 * (high - low) or 0.5
+    return low - margin, high + margin

@@ -1,6 +1,7 @@
 """Draw a chart with Matplotlib."""
 
 from functools import cache
+from math import ceil
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 WIDTH = 7.0
+LEGEND_COLUMNS = 4
+LEGEND: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": LEGEND_COLUMNS, "frameon": False, "borderaxespad": 0, "columnspacing": 1.2}
 WIDE_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI")
 """Fonts for scripts that Matplotlib's own lacks."""
 
@@ -33,13 +36,14 @@ def draw(chart: Chart, ax: "Axes | None" = None) -> "Axes":
     for letter, axis in zip("xyz", (chart.x, chart.y, chart.z), strict=True):
         if axis:
             _set_axis(ax, letter, axis)
-    ax.set_title(fill(_plain(chart.title), 70), loc="left", fontsize=11, family=_fonts())
+    pad = 6 + 13 * ceil(len(named) / LEGEND_COLUMNS)  # the legend lies under the title, where it hides nothing
+    ax.set_title(fill(_plain(chart.title), 70), loc="left", pad=pad, fontsize=11, family=_fonts())
     ax.spines[["top", "right"]].set_visible(False)
     if chart.is_square:
         ax.set_aspect("equal")
     if named:
         artists, names = [artist for artist, _ in named], [_plain(name) for _, name in named]
-        ax.legend(artists, names, prop={"family": _fonts(), "size": 8}, framealpha=0.85, edgecolor="none", loc="best")
+        ax.legend(artists, names, prop={"family": _fonts(), "size": 8}, **LEGEND)
     return ax
 
 
@@ -75,11 +79,12 @@ def _drawn(mark: Mark, ax: "Axes") -> list[Any]:
             ax.autoscale_view()
             return [patches]
         case Points(x, y, _, colour, size, _, z):
-            place: list[Any] = [x, y] if z is None else [x, y, z]
+            place: Any = (x, y) if z is None else (x, y, z)
+            scatter: Any = ax.scatter
             style: dict[str, Any] = {"s": size**2, "linewidths": 0, "zorder": 3}
             if isinstance(colour, str):
-                return [ax.scatter(*place, color=colour, **style)]
-            return [_with_bar(ax.scatter(*place, c=colour[0], **_colouring(colour[1]), **style), ax, colour[1])]
+                return [scatter(*place, color=colour, **style)]
+            return [_with_bar(scatter(*place, c=colour[0], **_colouring(colour[1]), **style), ax, colour[1])]
         case Labels(x, y, texts, side, size):
             style = {"textcoords": "offset points", "va": "center", "size": size, "family": _fonts()}
             shift, edge = ((6, 0), "left") if side == "right" else ((-6, 0), "right")
@@ -97,6 +102,8 @@ def _colouring(scale: Scale) -> dict[str, Any]:
 
 def _with_bar(artist: Any, ax: "Axes", scale: Scale) -> Any:
     bar = ax.figure.colorbar(artist, ax=ax, shrink=0.8, pad=0.12 if ax.name == "3d" else 0.03)
+    if scale.kind == "log":
+        bar.ax.yaxis.set_major_formatter("{x:,.0f}")
     bar.set_label(_plain(scale.label), family=_fonts())
     return artist
 
