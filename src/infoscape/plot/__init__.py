@@ -1,6 +1,7 @@
 """Figures. Each function takes and returns Matplotlib axes, and never calls `show`."""
 
 from infoscape.plot.figures import (
+    complex, paths, persistence,
     entropy_energy,
     extreme,
     histograms,
@@ -15,6 +16,7 @@ from infoscape.plot.figures import (
 )
 
 __all__ = [
+    "complex", "paths", "persistence",
     "entropy_energy",
     "extreme",
     "histograms",

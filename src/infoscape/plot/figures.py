@@ -17,11 +17,14 @@ from infoscape.plot.landscapes import (
 from infoscape.plot.networks import landscape_network_chart, matrix_chart
 from infoscape.plot.samples import image_chart, scatter_chart
 from infoscape.plot.scans import hits_chart
+from infoscape.plot.topology import complex_chart, paths_chart, persistence_chart
 from infoscape.plot.wording import amount, spoken
 from infoscape.results.landscapes import Landscape
 from infoscape.results.scans import Hits
+from infoscape.topology.complexes import InformationComplex
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
 
 Orders = int | Iterable[int] | None
@@ -156,3 +159,18 @@ def image(
     many hits hold each pixel.
     """
     return draw(image_chart(result, measure, shape, target, given), ax)
+
+
+def paths(frame: "pd.DataFrame", n: int = 3, *, ax: "Axes | None" = None) -> "Axes":
+    """The frame from `information_paths`. The first `n` paths have colours, and the name of each step."""
+    return draw(paths_chart(frame, n), ax)
+
+
+def complex(result: InformationComplex, *, ax: "Axes | None" = None) -> "Axes":
+    """The facets of an information complex, as lines and polygons between its columns."""
+    return draw(complex_chart(result), ax)
+
+
+def persistence(diagram: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
+    """The frame from `information_persistence`. Classes far above the diagonal last long."""
+    return draw(persistence_chart(diagram), ax)

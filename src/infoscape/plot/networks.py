@@ -93,12 +93,12 @@ def network_chart(columns: Sequence[Hashable], pairs: "pd.DataFrame", title: str
             if (chosen := (grades == grade) & (np.copysign(1, values[: ring.n_shown]) == sign)).any():
                 low, high = (sign * largest * step / len(WIDTHS) + 0 for step in (grade, grade + 1))
                 name = f"{low:.2g} to {high:.2g}{units}"
-                marks.append(Line(*_arcs(ends[chosen, 0], ends[chosen, 1]), name, colour, width))
+                marks.append(Line(*arcs(ends[chosen, 0], ends[chosen, 1]), name, colour, width))
     count = f"the strongest {ring.n_shown} of {len(pairs):,}" if ring.n_shown < len(pairs) else len(pairs) or "none"
     return ring.chart(f"{title}: {count}", marks)
 
 
-def _arcs(starts: Array, ends: Array) -> tuple[Array, Array]:
+def arcs(starts: Array, ends: Array) -> tuple[Array, Array]:
     """Links bow towards the centre, so that those between neighbours do not hide along the ring."""
     t = np.append(np.linspace(0, 1, 16), np.nan)[:, None, None]
     bends = (starts + ends) / 2 * np.clip(0.85 - np.hypot(*(starts - ends).T), 0.3, 1)[:, None]
