@@ -1,9 +1,20 @@
 """The commands. Each reads a table, calls the function of the same name, and prints."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import infoscape as isc
-from infoscape.cli.options import Columns, Direction, Estimation, File, Format, Input, Output, Testing, column_keys, parse_orders
+from infoscape.cli.options import (
+    Columns,
+    Direction,
+    Estimation,
+    File,
+    Format,
+    Input,
+    Output,
+    Testing,
+    column_keys,
+    parse_orders,
+)
 from infoscape.cli.printing import show
 
 INPUT, ESTIMATION, TESTING, OUTPUT = Input(), Estimation(), Testing(), Output()
@@ -100,13 +111,13 @@ def scan(
         None if orders is None else parse_orders(orders),
         top=top,
         direction=direction,
+        rank_by=rank_by,
         target=column_keys(table, target),
         given=column_keys(table, given),
         subsets=[column_keys(table, [entry]) for entry in subset] if subset else None,
         **input.keywords(table),
         **estimation.keywords(),
         **testing.keywords(),
-        **({} if rank_by == "value" else {"rank_by": rank_by}),
     )
     output.save(hits)
     facts = {"measure": hits.measure, "target": hits.target, "given": hits.given, "subsets": hits.n_subsets}
@@ -140,17 +151,26 @@ def measure(
     """
     import pandas as pd
 
-    table = input.read(file, target, given)
+    from infoscape.api.preparation import Table, announce, table_question
+    from infoscape.plot.wording import capital, with_roles
+
+    table, keywords = input.question(file, target, given)
     name = measure or ("mutual_information" if target else "total_correlation")
-    roles: dict[str, Any] = {"target": column_keys(table, target), "given": column_keys(table, given)}
-    table, members, keywords = narrowed(table, input.keywords(table) | roles)
+    own = Table.of(table, keywords.get("categorical"), keywords.get("weights"))
+    asked = range(table.shape[1]) if input.columns else None
+    question = table_question(own, "category", asked, keywords["target"], keywords["given"])
+    announce(question.notes)
+    members = own.dataset.names(question.roles.members)
     keywords |= estimation.keywords()
     if testing.keywords():
         result = isc.significance(table, name, members, **keywords, **testing.keywords())
         row = {field: getattr(result, field) for field in ("value", "p_value", "null_level", "effect")}
         row |= dict(zip(("low", "high"), result.interval, strict=True))
+        if result.p_irreducible is not None:
+            row |= {"irreducible": result.irreducible, "p_irreducible": result.p_irreducible}
     else:
-        result = isc.measure(table, name, **keywords)
+        unused = [column for column in question.left_out if column != keywords.get("weights")]
+        result = isc.measure(table.drop(columns=unused), name, **keywords)
         row = {"value": result.value}
-    facts = {"measure": name, **{role: keywords[role] or () for role in roles}}
-    show(with_roles(**facts), pd.DataFrame([{"subset": members, **row}]), result, format, **facts)
+    facts = {"measure": name, **{role: keywords[role] or () for role in ("target", "given")}}
+    show(capital(with_roles(**facts)), pd.DataFrame([{"subset": members, **row}]), result, format, **facts)

@@ -1,5 +1,6 @@
 """The entry point: dispatch, and turn errors and warnings into lines on standard error."""
 
+import io
 import os
 import sys
 import warnings
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError
 
 from infoscape import __version__
-from infoscape.cli import commands
+from infoscape.cli import commands, exporting, reports
 from infoscape.cli.printing import say
 from infoscape.errors import InfoscapeError, InfoscapeWarning
 
@@ -20,8 +21,10 @@ app = App(
     help="Find which groups of columns in a table depend on each other, and how.",
     version=__version__,
 )
-app.command(commands.landscape)
-app.command(commands.scan)
+for place, command in enumerate(
+    (reports.analyze, commands.landscape, commands.scan, commands.measure, reports.report, exporting.export)
+):
+    app.command(command, sort_key=place)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -44,4 +47,6 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal's encoding lacks
     sys.exit(run(sys.argv[1:]))

@@ -69,6 +69,24 @@ class Input:
         wanted, labels = _possible_keys(used) if self.columns else None, _possible_keys(self.categorical or [])
         return read_table(file, Choices(self.header, self.sheet, self.variables_in_rows, labels, wanted))
 
+    def question(self, file: str, target: Columns, given: Columns) -> tuple["pd.DataFrame", dict[str, Any]]:
+        """Only the columns that will be used, and keywords that name them."""
+        table = self.read(file, target, given)
+        keywords = self.keywords(table) | {"target": column_keys(table, target), "given": column_keys(table, given)}
+        if self.columns:
+            used = {name for key in ("columns", "target", "given") for name in keywords[key] or ()}
+            table = table[[name for name in table.columns if name in used or name == keywords.get("weights")]]
+            del keywords["columns"]
+        if self.categorical:
+            keywords["categorical"] = [name for name in keywords["categorical"] if name in table]
+        return table, keywords
+
+    def read_keywords(self, table: "pd.DataFrame", categorical: list[Hashable] | None) -> dict[str, Any]:
+        """Those with which `read` gives this table again."""
+        keywords = {"columns": self.columns and table.columns.tolist(), "sheet": self.sheet, "header": self.header}
+        keywords |= {"categorical": categorical or None, "variables_in_rows": self.variables_in_rows or None}
+        return {name: value for name, value in keywords.items() if value is not None}
+
     def keywords(self, table: "pd.DataFrame") -> dict[str, Any]:
         weights = column_keys(table, [self.weights] if self.weights else None)
         keywords = {
@@ -213,11 +231,14 @@ def _possible_keys(entries: list[str]) -> list[Hashable]:
 
 
 def column_keys(table: "pd.DataFrame", entries: list[str] | None) -> list[Hashable] | None:
-    """An entry is one column's whole name, or else names and positions separated by commas."""
+    """Column names. An entry is one column's whole name, or else names and positions separated by commas."""
+    from infoscape.data.dataset import Names
+
     if not entries:
         return None
     words = [word for entry in entries for word in ([entry] if entry in table else map(str.strip, entry.split(",")))]
-    return [int(word) if word.isdecimal() and word not in table else word for word in words]
+    keys, names = [int(w) if w.isdecimal() and w not in table else w for w in words], table.columns.tolist()
+    return [names[position] for position in Names(names).positions(keys)]
 
 
 def parse_orders(text: str) -> list[int]:

@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 
@@ -25,14 +25,26 @@ def say(text: str) -> None:
 
 def show(title: str, table: "pd.DataFrame", result: "Details", format: "Format", **facts: Any) -> None:
     if format == "csv":
-        table.map(_spreadsheet_cell).to_csv(sys.stdout, index=False, lineterminator="\n")
+        write_csv(table, sys.stdout)
     elif format == "json":
-        rows = [{name: _json_cell(cell) for name, cell in row.items()} for row in table.to_dict("records")]
-        about = {"units": result.units, "estimator": repr(result.estimator), "rows": result.rows}
-        about |= {"kinds": result.kinds, "left_out": result.left_out, "notes": result.notes}
-        print(json.dumps({**facts, **about, "table": rows}, indent=2))
+        print(json.dumps({**facts, **about(result), "table": json_rows(table)}, indent=2))
     else:
         print(*map(inert, [title, "", *_aligned(table), "", result.method]), sep="\n")
+
+
+def about(result: "Details") -> dict[str, Any]:
+    facts = {"units": result.units, "estimator": repr(result.estimator), "rows": result.rows}
+    facts |= {name: getattr(result, name) for name in ("permutations", "null") if getattr(result, name, None)}
+    return facts | {"kinds": result.kinds, "left_out": result.left_out, "notes": result.notes}
+
+
+def json_rows(table: "pd.DataFrame") -> list[dict[Any, Any]]:
+    return [{name: _json_cell(cell) for name, cell in row.items()} for row in table.to_dict("records")]
+
+
+def write_csv(table: "pd.DataFrame", file: IO[str], header: bool = True) -> None:
+    texts = {name: table[name].map(_spreadsheet_cell) for name in table.columns if table[name].dtype.kind == "O"}
+    table.assign(**texts).to_csv(file, header=header, index=False, lineterminator="\n")
 
 
 def _aligned(table: "pd.DataFrame") -> list[str]:
@@ -54,6 +66,8 @@ def _joined(cell: Any) -> Any:
 def _terminal_cell(cell: Any) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
+    if isinstance(cell, float) and 0 < abs(cell) < 5e-4:
+        return f"{cell:.1e}"
     return f"{cell:.4f}" if isinstance(cell, float) else str(_joined(cell))
 
 

@@ -1,7 +1,7 @@
 """Figures. Each function takes and returns Matplotlib axes, and never calls `show`."""
 
 from infoscape.plot.figures import (
-    complex, paths, persistence,
+    complex,
     entropy_energy,
     extreme,
     histograms,
@@ -11,12 +11,14 @@ from infoscape.plot.figures import (
     matrix,
     mean_path,
     network,
+    paths,
+    persistence,
     scatter,
     undersampling,
 )
 
 __all__ = [
-    "complex", "paths", "persistence",
+    "complex",
     "entropy_energy",
     "extreme",
     "histograms",
@@ -26,6 +28,8 @@ __all__ = [
     "matrix",
     "mean_path",
     "network",
+    "paths",
+    "persistence",
     "scatter",
     "undersampling",
 ]

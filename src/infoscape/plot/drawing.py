@@ -15,7 +15,14 @@ if TYPE_CHECKING:
 
 WIDTH = 7.0
 LEGEND_COLUMNS = 4
-LEGEND: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": LEGEND_COLUMNS, "frameon": False, "borderaxespad": 0, "columnspacing": 1.2}
+LEGEND: dict[str, Any] = {
+    "loc": "lower left",
+    "bbox_to_anchor": (0, 1),
+    "ncols": LEGEND_COLUMNS,
+    "frameon": False,
+    "borderaxespad": 0,
+    "columnspacing": 1.2,
+}
 WIDE_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI")
 """Fonts for scripts that Matplotlib's own lacks."""
 

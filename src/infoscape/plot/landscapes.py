@@ -29,6 +29,7 @@ from infoscape.plot.charts import (
     boxes,
     padded,
     palette,
+    short,
 )
 from infoscape.plot.wording import as_tuple, capital, with_roles, with_units
 from infoscape.results.landscapes import Landscape
@@ -51,7 +52,7 @@ class Layers:
         conditional: bool = False,
     ) -> None:
         self.land, self.measure, self.conditional = land, measure, conditional
-        self.roles = {"target": as_tuple(target), "given": as_tuple(given)}
+        self.roles: dict[str, Any] = {"target": as_tuple(target), "given": as_tuple(given)}
         self.n_fixed = sum(map(len, self.roles.values())) + conditional
         if conditional and (measure != "co_information" or self.n_fixed > 1):
             raise InfoscapeError("conditional=True is for co_information with no target or given. Use given=column.")
@@ -92,17 +93,17 @@ class Layers:
         """Rows of order, low, mean and high; none if `chance` is false."""
         if not chance:
             return np.empty((4, 0))
-        options: dict[str, Any] = {role: names for role, names in self.roles.items() if names}
-        options |= {"conditional": True} if self.conditional else {}
-        options |= {} if chance is True else {"permutations": chance}
-        band = self.land.chance_band(self.measure, **options)
+        roles = {"given": self.land.columns[:1]} if self.conditional else self.roles
+        band = self.land.chance_band(self.measure, None if chance is True else chance, **roles)
         return band[band["order"].isin(self.orders)][["order", "low", "mean", "high"]].to_numpy().T
 
     def undersampled(self, limits: tuple[float, float]) -> list[Mark]:
         with suppress(InfoscapeError):  # only counts have cells
             orders = self.orders[self.land.undersampling()["undersampled"].to_numpy()[self.orders + self.n_fixed - 1]]
             if len(orders):
-                return [Patches(boxes(orders[:1] - 0.5, orders[-1:] + 0.5, *np.array(limits)), "undersampled", ORANGE, 0.15)]
+                return [
+                    Patches(boxes(orders[:1] - 0.5, orders[-1:] + 0.5, *np.array(limits)), "undersampled", ORANGE, 0.15)
+                ]
         return []
 
 
@@ -113,7 +114,8 @@ def landscape_chart(layers: Layers, chance: bool | int) -> Chart:
     counts = np.zeros((BINS, 2 * len(layers.orders) - 1))
     counts[:, ::2] = layers.counts(edges).T  # the odd columns are the gaps between bars
     marks = layers.undersampled(limits)
-    marks += [Patches(boxes(at - HALF_BAND, at + HALF_BAND, low, high), "range by chance")] if len(at) else []
+    name = "range by chance" + (f", given {short(layers.land.columns[0])}" if layers.conditional else "")
+    marks += [Patches(boxes(at - HALF_BAND, at + HALF_BAND, low, high), name)] if len(at) else []
     marks += [_counted((layers.orders[:, None] + [-HALF_BAR, HALF_BAR]).ravel(), edges, counts)]
     marks += [Line(layers.orders, layers.means, "", RED), Points(layers.orders, layers.means, "mean", RED)]
     return Chart(f"Landscape of {layers.subject}", layers.x, Axis(layers.label, limits=limits), marks)

@@ -20,7 +20,7 @@ from infoscape.plot.charts import (
     short,
     square_matrix,
 )
-from infoscape.plot.wording import as_tuple, capital, units_after, with_roles, with_units
+from infoscape.plot.wording import capital, units_after, with_roles, with_units
 from infoscape.results.frames import stacked
 from infoscape.results.landscapes import Landscape
 
@@ -113,7 +113,7 @@ def landscape_network_chart(land: Landscape, measure: str, level: float | None, 
         subsets = np.fromiter(map(tuple, names[land.subsets(2, given=given)]), object)
         pairs = stacked([{"subset": subsets, "value": land.values(measure, 2, given=given)}])
     else:
-        pairs = land.network(measure, level=level, **({"given": given} if as_tuple(given) else {}))
+        pairs = land.network(measure, level=level, given=given)
     title = f"Pairs by {subject}" + ("" if level is None else f", significant at {level:g}")
     return network_chart(land.columns, pairs, title, units_after(measure, land))
 

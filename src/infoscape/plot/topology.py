@@ -8,7 +8,21 @@ import numpy as np
 from infoscape.data.columns import Array
 from infoscape.errors import InfoscapeError, whole_number
 from infoscape.plot.charts import (
-    BLUE, GREY, PALE, Axis, Chart, Labels, Line, Mark, Patches, Points, joined, padded, palette, segments, short,
+    BLUE,
+    GREY,
+    PALE,
+    Axis,
+    Chart,
+    Labels,
+    Line,
+    Mark,
+    Patches,
+    Points,
+    joined,
+    padded,
+    palette,
+    segments,
+    short,
 )
 from infoscape.plot.networks import Ring, arcs
 from infoscape.plot.wording import capital, spoken
@@ -32,9 +46,16 @@ def paths_chart(paths: "pd.DataFrame", n: int) -> Chart:
         marks += [Line(*np.vstack([[*points, [np.nan] * 2] for points in steps[n:]]).T, "other paths", PALE, 1)]
     for points, path, colour in zip(steps, paths["path"], palette(n), strict=False):
         hover = [joined(path[:length]) for length in range(1, len(path) + 1)]
-        marks += [Line(points[:, 0], points[:, 1], "", colour), Points(points[:, 0], points[:, 1], "", colour, 6, hover)]
+        marks += [
+            Line(points[:, 0], points[:, 1], "", colour),
+            Points(points[:, 0], points[:, 1], "", colour, 6, hover),
+        ]
     for order in range(1, max(map(len, steps), default=0) + 1):
-        reached = [(points[order - 1, 1], path[order - 1]) for points, path in zip(steps[:n], paths["path"], strict=False) if len(path) >= order]
+        reached = [
+            (points[order - 1, 1], path[order - 1])
+            for points, path in zip(steps[:n], paths["path"], strict=False)
+            if len(path) >= order
+        ]
         if reached := sorted(reached, key=lambda step: step[0]):
             heights = _apart([height for height, _ in reached], LABEL_GAP * (limits[1] - limits[0]))
             limits = (limits[0], max(limits[1], heights[-1] + LABEL_GAP * (limits[1] - limits[0])))

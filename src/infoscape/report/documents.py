@@ -1,11 +1,14 @@
 """What a report holds, and its two forms: one HTML file, and lines for a terminal."""
 
 import math
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from infoscape import __version__
+from infoscape.errors import InfoscapeWarning
 from infoscape.plot.charts import Chart
 from infoscape.report.interactive import as_plotly
 
@@ -56,7 +59,9 @@ class Document:
         lines = [f"{self.title}: {self.subtitle}", "", self.verdict]
         for finding in self.findings:
             lines += ["", finding.statement, *(f"  {example}" for example in finding.examples)]
-        return lines + (["", "Left out, and cautions:", *(f"  {note}" for note in self.left_out)] if self.left_out else [])
+        return lines + (
+            ["", "Left out, and cautions:", *(f"  {note}" for note in self.left_out)] if self.left_out else []
+        )
 
     def html(self) -> str:
         from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -67,6 +72,22 @@ class Document:
         return pages.get_template("report.html").render(
             **vars(self), plotly=get_plotlyjs(), version=__version__, most_rows=MOST_TABLE_ROWS
         )
+
+
+@contextmanager
+def collecting_notes(notes: list[str], prefix: str = "") -> Iterator[None]:
+    """Add each new notice to `notes` instead of showing it."""
+    show = warnings.showwarning
+
+    def keep(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if not issubclass(category, InfoscapeWarning):
+            show(message, category, *place, **more)
+        elif not any(note.endswith(str(message)) for note in notes):
+            notes.append(f"{prefix}{message}")
+
+    with warnings.catch_warnings(action="always", category=InfoscapeWarning):
+        warnings.showwarning = keep
+        yield
 
 
 def _heading(name: str) -> str:

@@ -64,12 +64,20 @@ def _trace(mark: Mark) -> Json:
             style = {"fill": "toself", "fillcolor": tint, "line": {"color": tint, "width": 1}, "zorder": -1}
             return {"mode": "lines", **_placed(x, y), **style, "hoverinfo": "skip"}
         case Points(x, y, _, colour, size, texts):
-            paint = {"color": colour} if isinstance(colour, str) else {"color": _numbers(colour[0]), **_colouring(colour[1], "c")}
+            paint = (
+                {"color": colour}
+                if isinstance(colour, str)
+                else {"color": _numbers(colour[0]), **_colouring(colour[1], "c")}
+            )
             said = {"hovertext": list(map(_plain, texts)), "hoverinfo": "text" if texts else "x+y"}
             return {"mode": "markers", **_placed(x, y), "marker": {"size": size * PIXELS_PER_POINT, **paint}, **said}
         case Labels(x, y, texts, side, size):
             spaced = [f"\xa0\xa0{_plain(text)}\xa0\xa0" for text in texts]
-            style = {"textposition": f"middle {side}", "textfont": {"size": size * PIXELS_PER_POINT}, "cliponaxis": False}
+            style = {
+                "textposition": f"middle {side}",
+                "textfont": {"size": size * PIXELS_PER_POINT},
+                "cliponaxis": False,
+            }
             return {"mode": "text", **_placed(x, y), "text": spaced, **style, "hoverinfo": "skip"}
 
 
@@ -90,10 +98,20 @@ def _colouring(scale: Scale, letter: str) -> Json:
 
 
 def _axis(axis: Axis) -> Json:
-    style: Json = {"title": {"text": _plain(axis.label), "standoff": 8}, "visible": not axis.is_hidden, "hoverformat": ".4~r"}
+    style: Json = {
+        "title": {"text": _plain(axis.label), "standoff": 8},
+        "visible": not axis.is_hidden,
+        "hoverformat": ".4~r",
+    }
     style |= {"automargin": True, "showgrid": False, "zeroline": False, "showline": True, "ticks": "outside"}
     style |= {"range": _numbers(np.array(axis.limits)), "constrain": "domain"} if axis.limits else {}
     if axis.names:
         aliases = {str(position): _plain(name) for position, name in enumerate(axis.names)}
-        return style | {"tick0": 0, "dtick": axis.step, "labelalias": aliases, "tickfont": {"size": 11}, "hoverformat": "d"}
+        return style | {
+            "tick0": 0,
+            "dtick": axis.step,
+            "labelalias": aliases,
+            "tickfont": {"size": 11},
+            "hoverformat": "d",
+        }
     return style | ({"tick0": 0, "dtick": 1} if axis.is_whole else {})

@@ -1,0 +1,119 @@
+"""A scan's hits, judged and put in plain words."""
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from infoscape.plot.wording import amount, spoken
+from infoscape.report.documents import Finding
+from infoscape.results.scans import Hits
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+LEVEL = 0.05
+EXAMPLES = 3
+DEPENDENCE, INTERACTION = "p_familywise", "p_irreducible_familywise"
+
+
+def and_list(names: Iterable[Hashable]) -> str:
+    *others, last = map(str, names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def passing(hits: Hits, column: str, n_tests: int) -> "pd.DataFrame":
+    """The hits that stay significant among `n_tests` families, with that corrected `p`."""
+    table = hits.table.assign(p=np.minimum(1, n_tests * hits.table.get(column, np.nan)))
+    return table[table["p"] <= LEVEL]
+
+
+def pair_findings(hits: Hits, n_tests: int) -> list[Finding]:
+    found, target = passing(hits, DEPENDENCE, n_tests), and_list(hits.target or "-")
+    forms = (
+        (f"column tells about {target}", f"columns tell about {target}")
+        if hits.target
+        else ("pair of columns is dependent", "pairs of columns are dependent")
+    )
+    return _finding("dependence", hits, found, forms, is_cut=len(hits.table) == len(found) < hits.n_subsets)
+
+
+def fine_findings(hits: Hits, binned: Hits, n_tests: int) -> list[Finding]:
+    """Only what the bins missed."""
+    found, known = passing(hits, DEPENDENCE, n_tests), passing(binned, DEPENDENCE, n_tests)
+    if len(known) == len(binned.table) < binned.n_subsets:  # weaker pairs may be significant too, but are not listed
+        found = found[found["value"] > 2 * known["value"].min()]
+    found = found[~found["subset"].isin(known["subset"])]
+    one, many = ("column that tells", "columns that tell") if hits.target else ("dependent pair", "dependent pairs")
+    ending = (
+        f" about {and_list(hits.target)}" if hits.target else ""
+    ) + " showed only without bins, by nearest neighbours"
+    return _finding("dependence", hits, found, (f"more {one}{ending}", f"more {many}{ending}"))
+
+
+def group_findings(hits: Hits, n_tests: int) -> list[Finding]:
+    """Synergy is not interaction: only the test of irreducibility earns that word."""
+    interacting = passing(hits, INTERACTION, n_tests)
+    size = f"{hits.table['order'].iloc[0]} columns"
+    on = f" on {and_list(hits.target)}" if hits.target else ""
+    claim = f"{on}, beyond what any fewer of them explain"
+    forms = (f"group of {size} interacts{claim}", f"groups of {size} interact{claim}")
+    findings = _finding(
+        "interaction",
+        hits,
+        interacting.sort_values("irreducible", ascending=False) if len(interacting) else interacting,
+        forms,
+    )
+    if hits.target:
+        return findings
+    found = passing(hits, DEPENDENCE, n_tests).drop(interacting.index, errors="ignore")
+    for kind, direction, sign, meaning in (
+        (
+            "synergy",
+            "lowest",
+            -1,
+            "synergistic, as causes are with their common effect, though no interaction is shown",
+        ),
+        ("redundancy", "highest", 1, "redundant: they carry some of the same information"),
+    ):
+        own = found[(found["direction"] == direction) & (sign * found["value"] > 0)]
+        is_cut = hits.table.index[hits.table["direction"] == direction][-1] in own.index and 2 * hits.n_subsets > len(
+            hits.table
+        )
+        findings += _finding(
+            kind, hits, own, (f"group of {size} is {meaning}", f"groups of {size} are {meaning}"), is_cut
+        )
+    return findings
+
+
+def saved_findings(hits: Hits) -> list[Finding]:
+    """For any measure and orders, where the scan is the only family."""
+    subject = f"beyond chance in {spoken(hits.measure)}"
+    found, interacting = passing(hits, DEPENDENCE, 1), passing(hits, INTERACTION, 1)
+    return [
+        *_finding("interaction", hits, interacting, ("of the hits is an interaction", "of the hits are interactions")),
+        *_finding("dependence", hits, found, (f"of the hits is {subject}", f"of the hits are {subject}")),
+    ]
+
+
+def _finding(
+    kind: str, hits: Hits, found: "pd.DataFrame", forms: tuple[str, str], is_cut: bool = False
+) -> list[Finding]:
+    """`forms` follow the count: for one, and for several."""
+    if not len(found):
+        return []
+    examples = []
+    for hit in found.head(EXAMPLES).to_dict("records"):
+        size = f"{spoken(hits.measure)} {amount(hit['value'], hits.measure, hits)}"
+        size += f", irreducible {hit['irreducible']:.3g} {hits.units}" if kind == "interaction" else ""
+        examples.append(f"{and_list(hit['subset'])}: {size}, p = {hit['p']:.2g}")
+    given = f" (given {and_list(hits.given)})" if hits.given else ""
+    statement = f"{'At least ' * is_cut}{len(found):,} {forms[len(found) > 1]}{given}"
+    return [Finding(kind, statement + (". The strongest:" if len(found) > EXAMPLES else ":"), examples)]
+
+
+def verdict(findings: list[Finding]) -> str:
+    kinds = dict.fromkeys(finding.kind for finding in findings)
+    if not kinds:
+        return f"Nothing was found: no dependence is significant at the {LEVEL:.0%} level, allowing for all that was searched."
+    return f"Found {and_list(kinds)}, significant at the {LEVEL:.0%} level after allowing for all that was searched."

@@ -1,0 +1,66 @@
+"""The report of a saved landscape or scan."""
+
+from pathlib import Path
+
+from infoscape import __version__
+from infoscape.api.landscapes import load
+from infoscape.plot.networks import network_chart
+from infoscape.plot.scans import hits_chart
+from infoscape.plot.wording import spoken
+from infoscape.report.documents import Document, Finding, Section, Table, collecting_notes
+from infoscape.report.findings import EXAMPLES, LEVEL, and_list, saved_findings, verdict
+from infoscape.report.sections import columns_section, hits_table, landscape_section, topology_sections
+from infoscape.results.landscapes import Landscape
+from infoscape.results.scans import Hits
+
+
+def saved_report(path: Path) -> Document:
+    result = load(path)
+    document = Document(path.resolve().name, result.title, "", left_out=list(result.notes))
+    document.methods = f"This result was computed on {result.method}. The report is by infoscape {__version__}."
+    document.code = [f"result = isc.load({str(path)!r})"]
+    with collecting_notes(document.left_out):
+        if isinstance(result, Hits):
+            _describe_hits(result, document)
+        else:
+            _describe_landscape(result, document)
+    document.sections.append(columns_section(result))
+    return document
+
+
+def _describe_hits(hits: Hits, document: Document) -> None:
+    document.findings = saved_findings(hits)
+    untested = (
+        "These hits were not tested, and pure noise has best subsets too. Scan with --permutations 999 to test them."
+    )
+    document.verdict = verdict(document.findings) if hits.permutations else untested
+    text = f"Each row of joined dots is one subset, coloured by its {spoken(hits.measure)}."
+    document.sections.append(Section("Hits", text, [hits_chart(hits, 20)], [hits_table(hits)]))
+    document.code += ["isc.plot.hits(result)"]
+
+
+def _describe_landscape(land: Landscape, document: Document) -> None:
+    import pandas as pd
+
+    document.verdict = "This landscape holds single columns only, so it shows no dependence."
+    if land.max_order < 2:
+        return
+    pairs = land.network(level=LEVEL)
+    examples = [
+        f"{and_list(pair['subset'])}: mutual information {pair['value']:.3g} {land.units}, p = {pair['p_familywise']:.2g}"
+        for pair in pairs.head(EXAMPLES).to_dict("records")
+    ]
+    document.findings = [Finding("dependence", "The strongest pairs:", examples)] if examples else []
+    document.verdict = (
+        f"Pairs of columns that are dependent at a family-wise {LEVEL:.0%} level: {len(pairs) or 'none'}. "
+        "Larger groups were not tested one by one: compare them with the range of chance in the landscape."
+    )
+    if examples:
+        chart = network_chart(land.columns, pairs, "Significant pairs", f" {land.units}")
+        text = "Mutual information is what one column tells about another."
+        document.sections.append(Section("Pairs", text, [chart], [Table("Significant pairs", pairs)]))
+    extremes = pd.concat([land.top("co_information", order, 5, "both") for order in range(2, land.max_order + 1)])
+    tables = [Table(f"Extreme subsets by co-information, in {land.units}", extremes)]
+    document.sections += [landscape_section(land)._replace(tables=tables), *topology_sections(land)]
+    document.methods += " Each pair was tested against the most extreme pair of 199 permuted copies of the table."
+    document.code += ["pairs = result.network()", "isc.plot.landscape(result)"]
