@@ -40,6 +40,58 @@ def test_landscape_of_an_example_is_saved(tmp_path):
     assert run([*command, "--overwrite"]) == 0
 
 
+def test_measure_leaves_out_row_numbers_and_gives_a_p_value(xor_file, capsys):
+    run(["measure", xor_file, "co_information", "--format", "json"])
+    assert json.loads(capsys.readouterr().out)["table"][0]["value"] == -1
+    run(
+        [
+            "measure",
+            xor_file,
+            "--columns",
+            "0",
+            "--target",
+            "1",
+            "--given",
+            "2",
+            "--permutations",
+            "99",
+            "--format",
+            "json",
+        ]
+    )
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["table"][0]["value"], printed["table"][0]["p_value"]) == (1, 0.01)
+    assert "within strata" in printed["null"]
+
+
+def test_scan_tests_its_hits(xor_file, capsys):
+    words = ["scan", xor_file, "synergy", "--target", "0", "--rank-by", "irreducibility", "--format", "json"]
+    assert run([*words, "--permutations", "99", "--null", "target"]) == 0
+    (hit,) = json.loads(capsys.readouterr().out)["table"]
+    assert hit["p_familywise"] == 0.01
+    assert hit["p_irreducible_familywise"] < 1e-6
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "parquet"])
+def test_export_holds_every_subset(suffix, xor_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("infoscape.cli.exporting.PART_ROWS", 2)
+    path, saved = tmp_path / f"all.{suffix}", str(tmp_path / "land")
+    assert run(["landscape", xor_file, "--out", saved]) == 0
+    assert [run(["export", saved, "--out", str(path)]) for _ in range(2)] == [0, 2]
+    readers = {"csv": pd.read_csv, "parquet": pd.read_parquet}
+    table = readers[suffix](path) if suffix in readers else pd.DataFrame(json.loads(path.read_text())["table"])
+    assert table["entropy"].tolist() == [1, 1, 1, 2, 2, 2, 2]
+    assert table["co_information"].tolist() == [1, 1, 1, 0, 0, 0, -1]
+    assert "".join(table["subset"][0]) == ("'=1+1" if suffix == "csv" else "=1+1")
+
+
+def test_report_of_a_saved_landscape(tmp_path, capsys):
+    run(["landscape", "example:iris", "--out", str(tmp_path / "iris")])
+    assert run(["report", str(tmp_path / "iris"), "--out", str(tmp_path / "iris.html")]) == 0
+    assert "petal length (cm) and petal width (cm): mutual information" in capsys.readouterr().out
+    assert "Landscape of co-information" in (tmp_path / "iris.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -49,6 +101,11 @@ def test_landscape_of_an_example_is_saved(tmp_path):
         (["scan", "example:iris", "--orders", "two"], "Cannot read the orders"),
         (["landscape", "example:digits", "--max-order", "30"], "subsets, "),
         (["landscape", "example:iris", "--colour"], "--colour"),
+        (["scan", "example:iris", "--null", "shift"], "Add --permutations"),
+        (["analyze", "example:iris", "--permutations", "19"], "nothing could be significant"),
+        (["analyze", "example:iris", "--columns", "0"], "at least two columns"),
+        (["analyze", "example:iris", "--out", "."], "not a file"),
+        (["export", "nowhere"], "not a saved result"),
     ],
 )
 def test_bad_input_exits_with_2(arguments, message, capsys):

@@ -11,7 +11,7 @@ from infoscape.errors import InfoscapeError
 if TYPE_CHECKING:
     import pandas as pd
 
-GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "#N/A", "<NA>", "\\N", "?")
+GAPS = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "#N/A", "<NA>", "\\N", "?"})
 GAPS_AMONG_NUMBERS = frozenset(
     {"na", "n.a.", "n/a", "nan", "null", "none", "nil", "missing", ".", "..", "-", "--", "\u2013", "\u2014"}
     | {"#div/0!", "#value!", "#num!", "#ref!", "#null!"}
@@ -47,14 +47,14 @@ def interpret(name: Hashable, texts: "pd.Series[str]", decimal: str, place_of: C
     import pandas as pd
 
     codes, distinct = pd.factorize(texts)
-    cells = [str(cell).strip() for cell in distinct]
-    counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:]
-    present = np.array([not is_gap(cell) for cell in cells], bool)
+    cells = [str(cell).strip() for cell in distinct.tolist()]
     # A sample settles a column of labels without parsing each of them.
     sample = [cell for cell in texts.iloc[:: len(texts) // 500 + 1].dropna().astype(str) if not is_gap(cell)]
     if sample and 2 * sum(map(looks_numeric, sample)) <= len(sample):
         labels = np.array([*(None if cell in GAPS else cell for cell in cells), None], object)
         return pd.Series(labels[codes], texts.index)
+    counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:]
+    present = np.array([not is_gap(cell) for cell in cells], bool)
     readings = [
         np.array([parse_number(cell, mark) for cell in cells], float) for mark in (decimal, ",."[decimal == ","])
     ]

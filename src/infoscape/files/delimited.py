@@ -137,16 +137,19 @@ def _parsed(text: str, separator: str, decimal: str, layout: Layout, as_text: Co
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 keep_default_na=False,
-                na_values=GAPS,
+                na_values=sorted(GAPS),
                 dtype=dict.fromkeys(as_text, str),
             )
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         _refuse_ragged(text, separator, layout)
         raise InfoscapeError(f"The file is not a table: {error}") from None
     # pandas fills a short line with gaps, so gaps in the last column call for a second look.
-    if cells[width - 1].isna().any():
-        cells = cells.dropna(how="all")
-        if '"' in text or text.count(separator) != (width - 1) * (len(cells) + layout.first_row):
+    if (ends_in_gap := cells[width - 1].isna()).any():
+        is_blank = cells[ends_in_gap].isna().all(axis=1)
+        cells = cells.drop(is_blank.index[is_blank]) if is_blank.any() else cells
+        above = sum(len(row[1:]) for row in islice(_rows(text, separator), layout.first_row))
+        unquoted = "".join(text.split('"')[::2])
+        if separator == SPACES or unquoted.count(separator) != above + (width - 1) * len(cells):
             _refuse_ragged(text, separator, layout)
     return cells
 
@@ -182,4 +185,4 @@ def _named(cells: "pd.DataFrame", layout: Layout, decimal: str, as_text: Collect
         elif column.dtype.kind not in "iufb":
             column = interpret(name, column, decimal, lambda row: f"{line} {layout.first_row + cells.index[row] + 1}")
         columns[name] = column
-    return pd.DataFrame(columns).reset_index(drop=True)
+    return pd.DataFrame({name: column.array for name, column in columns.items()}, copy=False)

@@ -114,6 +114,7 @@ def _finding(
 
 def verdict(findings: list[Finding]) -> str:
     kinds = dict.fromkeys(finding.kind for finding in findings)
+    standard = f"at the {LEVEL:.0%} level, allowing for all that was searched"
     if not kinds:
-        return f"Nothing was found: no dependence is significant at the {LEVEL:.0%} level, allowing for all that was searched."
-    return f"Found {and_list(kinds)}, significant at the {LEVEL:.0%} level after allowing for all that was searched."
+        return f"Nothing was found: no dependence is significant {standard}."
+    return f"Found {and_list(kinds)}, significant {standard}."

@@ -47,8 +47,8 @@ def _describe_landscape(land: Landscape, document: Document) -> None:
         return
     pairs = land.network(level=LEVEL)
     examples = [
-        f"{and_list(pair['subset'])}: mutual information {pair['value']:.3g} {land.units}, p = {pair['p_familywise']:.2g}"
-        for pair in pairs.head(EXAMPLES).to_dict("records")
+        f"{and_list(pair)}: mutual information {value:.3g} {land.units}, p = {p:.2g}"
+        for pair, value, p in pairs[["subset", "value", "p_familywise"]].head(EXAMPLES).to_numpy()
     ]
     document.findings = [Finding("dependence", "The strongest pairs:", examples)] if examples else []
     document.verdict = (

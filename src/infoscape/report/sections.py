@@ -57,7 +57,7 @@ def landscape_section(land: Landscape, target: Any = None, given: Any = None) ->
         else "From order 3, positive co-information is redundancy and negative is synergy."
     )
     text = (
-        f"Every subset up to order {land.max_order}{', the target and the condition counted' if target or given else ''} "
+        f"Every subset up to order {land.max_order}{', fixed columns included' if target or given else ''} "
         f"({land.method}). Under the null, an order keeps to its grey range 19 times in 20. {meaning}"
     )
     return Section("Landscape", text, charts)
@@ -70,8 +70,8 @@ def topology_sections(land: Landscape) -> list[Section]:
     if found.dimension < 1:
         return []
     text = (
-        "A path adds, at each step, the column that keeps the most co-information, until the fall is within sampling "
-        "noise. The complex joins the columns of all such falling paths. Both are descriptions, with tests of their own."
+        "A path adds, at each step, the column that keeps the most co-information, until the fall is within "
+        "sampling noise. The complex joins the columns of all such falling paths. Their tests are apart from the findings."
     )
     return [Section("Paths and complex", text, [paths_chart(paths, 3), complex_chart(found)])]
 

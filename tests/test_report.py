@@ -1,0 +1,153 @@
+"""What `analyze` finds, and its report in a browser."""
+
+import json
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from infoscape.cli.main import run
+from infoscape.report.planning import Plan
+
+NAMES = ["</script><script>alert(1)</script>", "=1+1", "$a_b$", "[red]<b>", "血圧"]
+
+
+@pytest.fixture
+def analyze(tmp_path, capsys):
+    def findings_of(table, *options):
+        pd.DataFrame(table).to_csv(tmp_path / "table.csv", index=False)
+        words = ["analyze", str(tmp_path / "table.csv"), "--out", str(tmp_path / "report.html"), "--format", "json"]
+        assert run([*words, *options]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return findings_of
+
+
+def named(result, kind):
+    return [line.split(": ")[0] for found in result["findings"] if found["kind"] == kind for line in found["examples"]]
+
+
+@pytest.mark.parametrize("options", [[], ["--target", "2"]])
+def test_noise_shows_nothing(analyze, options, rng):
+    result = analyze({**dict(enumerate(rng.normal(size=(3, 200)))), "c": rng.choice(list("xyz"), 200)}, *options)
+    assert result["verdict"].startswith("Nothing was found")
+    assert not result["findings"]
+
+
+def test_only_an_interaction_is_called_one(analyze, rng):
+    a, b, c, d = rng.integers(2, size=(4, 2000))
+    chance = 1 / (1 + np.exp(3 - 2 * (a + b + (c ^ d))))
+    result = analyze({"a": a, "b": b, "c": c, "d": d, "y": rng.random(2000) < chance}, "--target", "y")
+    assert sorted(named(result, "dependence")) == ["a", "b"]
+    assert named(result, "interaction") == ["c and d"]
+
+
+def test_structure_finer_than_the_bins_is_caught(analyze, rng):
+    x = rng.permutation(1000) + rng.random(1000)
+    result = analyze({"x": x, "y": x % 25 + rng.normal(size=1000), "z": rng.random(1000)}, "--max-order", "2")
+    assert named(result, "dependence") == ["x and y"]
+    assert "only without bins" in result["findings"][0]["statement"]
+
+
+@pytest.mark.filterwarnings("ignore::infoscape.InfoscapeWarning")
+def test_the_python_reproduces_the_findings(analyze, rng):
+    a, b = rng.integers(3, size=(2, 300))
+    table = {"id": range(300), "a": a, "b": b, "y": np.where(rng.random(300) < 0.2, a, b), "junk": [*range(299), "x"]}
+    options = [
+        "--columns",
+        "1,b",
+        "--target",
+        "y",
+        "--categorical",
+        "a",
+        "--bins",
+        "3",
+        "--units",
+        "nats",
+        "--seed",
+        "4",
+    ]
+    result, session = analyze(table, *options), {}
+    exec("\n".join(["import infoscape as isc", *result["code"]]), session)
+    best = session["pairs"].table.iloc[0]
+    assert result["findings"][0]["examples"][0].startswith(f"b: mutual information {best['value']:.3g} nats")
+    assert result == analyze(table, *options, "--jobs", "1")
+
+
+def test_a_small_budget_is_kept_and_what_it_cost_is_said(rng):
+    table = rng.integers(3, size=(1000, 400))
+    table[:, :100] //= 2
+    plan = Plan(table, {}, 0.5, None)
+    (pairs,) = plan.searches
+    assert pairs.keywords["permutations"] == 199
+    assert min(pairs.keywords["columns"]) >= 100
+    assert re.search(r"most varied of 400 columns.*Groups of 3: about", " ".join(plan.left_out))
+
+
+def test_gametes(analyze, public_table):
+    result = analyze(public_table("gametes_2way_20snp.tsv"), "--target", "class")
+    assert (named(result, "interaction"), named(result, "dependence")) == (["P1 and P2"], [])
+
+
+def test_only_a_report_is_replaced_unasked(tmp_path, capsys):
+    assert run(["scan", "example:iris", "--out", str(tmp_path / "hits")]) == 0
+    words, page = ["report", str(tmp_path / "hits"), "--out", str(tmp_path / "r.html")], tmp_path / "r.html"
+    page.write_text("<p>A thesis</p>")
+    assert (run(words), page.read_text()) == (2, "<p>A thesis</p>")
+    assert (run([*words, "--overwrite"]), run(words)) == (0, 0)
+    assert "These hits were not tested" in capsys.readouterr().out
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["hits", "r.html"]
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+        yield browser.new_page(offline=True)
+        browser.close()
+
+
+def test_the_report_works_offline_in_a_browser(analyze, page, tmp_path, rng):
+    common, flip = rng.normal(size=400), rng.choice([-1, 1], 400)
+    columns = [*(common + rng.normal(size=(3, 400)) / 2), flip, flip * common]
+    analyze(dict(zip(NAMES, columns, strict=True)), "--max-order", "3")
+    address, requests, faults = (tmp_path / "report.html").as_uri(), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.goto(address)
+    assert page.locator("figure .plot-container").count() == page.locator("figure").count() >= 8
+    assert page.locator("h2").first.inner_text() == "Findings"
+
+    network, box = page.locator("figure").first, page.locator(".table").first
+    assert all(name in box.inner_text() for name in NAMES)
+    assert {*NAMES[1:], "</script><scrip…/script>"} <= {
+        text.strip() for text in network.locator("text").all_text_contents()
+    }
+
+    def values():
+        return list(map(float, box.locator("tbody tr:visible td:nth-child(3)").all_inner_texts()))
+
+    listed = values()
+    for is_falling in (False, True):
+        box.get_by_role("button", name="value").click()
+        assert values() == sorted(listed, reverse=is_falling)
+    box.get_by_label("Filter rows").fill("血圧")
+    assert len(values()) == 4
+
+    scatter = page.locator("figure .js-plotly-plot").nth(1)
+    whole, area = scatter.evaluate("plot => [...plot.layout.xaxis.range]"), scatter.locator(".nsewdrag")
+    area.drag_to(area, source_position={"x": 50, "y": 50}, target_position={"x": 150, "y": 150})
+    assert np.ptp(scatter.evaluate("plot => plot.layout.xaxis.range")) < np.ptp(whole) / 2
+    with page.expect_download() as download:
+        scatter.locator(".modebar-btn").first.click()
+    assert download.value.path().read_text(encoding="utf-8").startswith("<svg")
+    assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [address]
+    assert not faults
