@@ -4,7 +4,7 @@ PYTHON ?= python3
 
 demo: .venv/demo-ready
 	.venv/bin/python examples/digits.py
-	.venv/bin/infoscape analyze example:diabetes --out build/report.html
+	.venv/bin/infoscape analyze example:diabetes
 
 test: .venv/test-ready
 	.venv/bin/ruff check .
