@@ -21,7 +21,7 @@ from infoscape.plot.charts import (
     short,
 )
 from infoscape.plot.networks import leading_groups
-from infoscape.plot.wording import capital, with_roles, with_units
+from infoscape.plot.wording import capital, p_text, with_roles, with_units
 from infoscape.results.scans import Hits
 
 
@@ -46,9 +46,10 @@ def hits_chart(hits: Hits, n: int) -> Chart:
         Points(x, y, "", (np.clip(values, scale.low, scale.high)[y], scale), 9, hover),
     ]
     labels, heading = [f"{value:.3g}" for value in values], "Value"
-    if tested := [name for name in ("p_irreducible_familywise", "p_familywise") if name in table]:
-        labels = [f"{label}  (p = {p:.2g})" for label, p in zip(labels, table[tested[0]], strict=True)]
-        heading = f"Value, and family-wise p{' of irreducibility' if len(tested) > 1 else ''}"
+    is_irreducible = hits.rank_by == "irreducibility"
+    if (tested := "p_irreducible_familywise" if is_irreducible else "p_familywise") in table:
+        labels = [f"{label}  ({p_text(p)})" for label, p in zip(labels, table[tested], strict=True)]
+        heading = f"Value, and family-wise p{' of irreducibility' if is_irreducible else ''}"
     return Chart(
         capital(f"{with_roles(hits.measure, hits.target, hits.given)}: {len(table)} of {hits.n_subsets:,} subsets"),
         Axis(names=[short(name) for name in names], limits=(-0.6, len(names) - 0.4)),

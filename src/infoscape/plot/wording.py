@@ -33,6 +33,11 @@ def amount(value: float, measure: str, result: Details) -> str:
     return f"{value:.3g}{units_after(measure, result)}"
 
 
+def p_text(p: float) -> str:
+    """Far in its tail, a fitted law's digits mean nothing."""
+    return "p < 1e-06" if p < 1e-6 else f"p = {p:.2g}"
+
+
 def as_tuple(columns: Any) -> tuple[Any, ...]:
     """No column, one column or several."""
     if columns is None:

@@ -1,7 +1,9 @@
 """From a table to its report: plan the scans, run them, and write up what they show."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from infoscape import __version__
@@ -21,9 +23,10 @@ from infoscape.report.findings import (
     LEVEL,
     and_list,
     fine_findings,
-    group_findings,
+    interaction_findings,
     pair_findings,
     passing,
+    triple_findings,
     verdict,
 )
 from infoscape.report.planning import Plan, Search
@@ -36,6 +39,15 @@ if TYPE_CHECKING:
 FOR_LANDSCAPE = ("estimator", "base", "categorical", "weights", "missing", "random_state", "n_jobs", "progress")
 DEFAULTS = {"estimator": "auto", "base": 2, "random_state": 0, "null": "auto", "target": None, "given": None}
 NOT_IN_CODE = ("n_jobs", "progress")
+FINDINGS = {"pairs": pair_findings, "triples": triple_findings, "interactions": interaction_findings}
+TEXTS = {
+    "pairs": "Mutual information is what one column tells about another, whatever the shape of their relation.",
+    "fine": "Nearest neighbours need no bins, so they see structure that is finer than a bin.",
+    "triples": "O-information is positive for redundancy, as in a chain or a common cause, and negative for synergy, "
+    "as with two causes and their effect. It is compared with that of wholly independent columns.",
+    "interactions": "Causes that merely add up have synergy too. A group interacts only if it has an irreducible "
+    "part, which its own subsets and main effects cannot explain. Groups are ranked by the evidence for one.",
+}
 
 
 def call(function: str, *arguments: str, **keywords: Any) -> str:
@@ -43,7 +55,7 @@ def call(function: str, *arguments: str, **keywords: Any) -> str:
     named = (
         f"{key}={'isc.' * isinstance(value, Estimator)}{value!r}"
         for key, value in keywords.items()
-        if key not in NOT_IN_CODE
+        if key not in NOT_IN_CODE and value is not None
     )
     return f"isc.{function}({', '.join([*arguments, *named])})"
 
@@ -88,64 +100,30 @@ class Analysis:
             (search, scan(self._table[:: search.stride], search.measure, search.order, **search.keywords))
         )
         rows = "table" if search.stride == 1 else f"table[::{search.stride}]"
-        name = f"groups_of_{search.order}" if search.kind == "groups" else search.kind
+        name = f"interactions_of_{search.order}" if search.kind == "interactions" else search.kind
         self._document.code.append(
             f"{name} = {call('scan', rows, repr(search.measure), str(search.order), **search.keywords)}"
         )
 
-    @property
-    def _n_tests(self) -> int:
-        """A scan in both directions is judged twice: against chance, and for irreducibility."""
-        return sum(search.sides for search, _ in self._results)
+    def _passing(self, hits: Hits) -> "pd.DataFrame":
+        return passing(hits, DEPENDENCE if hits.permutations else INTERACTION, len(self._results))
 
     def _write_up(self, search: Search, hits: Hits) -> None:
-        n_tests, document = self._n_tests, self._document
-        if search.kind == "groups":
-            document.findings += group_findings(hits, n_tests)
-            document.sections.append(self._groups_section(search, hits))
-        else:
-            binned = self._results[0][1]
-            document.findings += (
-                pair_findings(hits, n_tests) if hits is binned else fine_findings(hits, binned, n_tests)
-            )
-            document.sections.append(self._pairs_section(search, hits))
+        binned, found = self._results[0][1], self._passing(hits)
+        judge = partial(fine_findings, binned) if search.kind == "fine" else FINDINGS[search.kind]
+        self._document.findings += judge(hits, len(self._results))
+        charts = [self._overview(hits, found)] if len(found) and search.kind != "fine" else []
+        best = found[~found["subset"].isin(self._passing(binned)["subset"])] if search.kind == "fine" else found
+        if len(best) and len(columns := [*best["subset"].iloc[0], *hits.target]) <= 3:
+            charts.append(scatter_chart(self._table, columns, f"The strongest: {joined(columns)}"))
+        self._document.sections.append(Section(search.subject, TEXTS[search.kind], charts, [hits_table(hits, found)]))
 
-    def _pairs_section(self, search: Search, hits: Hits) -> Section:
-        found = passing(hits, DEPENDENCE, self._n_tests)
-        charts = self._scatter(hits, self._novel(found) if search.kind == "fine" else found, "Strongest")
-        if len(found) and search.kind == "pairs":
-            columns = [name for name in hits.kinds if name not in hits.left_out and name not in hits.given]
-            links = found.assign(subset=[(*subset, *hits.target[:1]) for subset in found["subset"]])
-            charts.insert(0, network_chart(columns, links, "Significant pairs", units_after(hits.measure, hits)))
-        text = (
-            "Mutual information is what one column tells about another, whatever the shape of their relation."
-            if search.kind == "pairs"
-            else "Nearest neighbours need no bins, so they see structure that is finer than a bin."
-        )
-        return Section(search.subject, text, charts, [hits_table(hits, significant=found)])
-
-    def _novel(self, found: "pd.DataFrame") -> "pd.DataFrame":
-        return found[~found["subset"].isin(passing(self._results[0][1], DEPENDENCE, self._n_tests)["subset"])]
-
-    def _groups_section(self, search: Search, hits: Hits) -> Section:
-        verdicts = {} if hits.target else {"significant": passing(hits, DEPENDENCE, self._n_tests)}
-        verdicts["interaction"] = passing(hits, INTERACTION, self._n_tests)
-        charts = [hits_chart(hits, 16)] if any(map(len, verdicts.values())) else []
-        charts += self._scatter(
-            hits, verdicts["interaction"].sort_values("irreducible", ascending=False), "Interaction"
-        )
-        text = (
-            "Synergy is what a group tells about the target beyond its best part. Separate causes have it too, so "
-            "groups are ranked by their irreducible part: what their own subsets and main effects cannot explain."
-            if hits.target
-            else "O-information is positive where a group is mostly redundant, and negative where it is mostly "
-            "synergistic. A group is an interaction only if its own subsets cannot explain its irreducible part."
-        )
-        return Section(search.subject, text, charts, [hits_table(hits, **verdicts)])
-
-    def _scatter(self, hits: Hits, found: "pd.DataFrame", heading: str) -> list[Chart]:
-        columns: list[Hashable] = [*found["subset"].iloc[0], *hits.target] if len(found) else []
-        return [scatter_chart(self._table, columns, f"{heading}: {joined(columns)}")] if 2 <= len(columns) <= 3 else []
+    def _overview(self, hits: Hits, found: "pd.DataFrame") -> Chart:
+        if hits.measure != "mutual_information":
+            return hits_chart(replace(hits, table=found), 16)
+        columns = [name for name in hits.kinds if name not in (*hits.left_out, *hits.given, *hits.target[1:])]
+        links = found.assign(subset=[(*subset, *hits.target[:1]) for subset in found["subset"]])
+        return network_chart(columns, links, "Significant pairs", units_after(hits.measure, hits))
 
     def _add_landscape(self) -> None:
         if (order := self._plan.landscape_order) is None:
@@ -168,16 +146,18 @@ class Analysis:
         roles = {"The target was": first.target, "Every estimate was conditional on": first.given}
         sentences = [f"The table was analysed with infoscape {__version__}."]
         sentences += [f"{words} {and_list(names)}." for words, names in roles.items() if names]
-        sentences += [
-            f"The {spoken(hits.measure)} of {hits.n_subsets:,} subsets of order {search.order} was estimated from "
-            f"{hits.rows:,} rows by {hits.estimator!r}, and compared with {hits.permutations:,} {hits.null}."
-            for search, hits in self._results
-        ]
+        for search, hits in self._results:
+            subsets = f"{hits.n_subsets:,} subsets of order {search.order}"
+            sentences.append(
+                f"The {spoken(hits.measure)} of {subsets} was estimated from {hits.rows:,} rows by "
+                f"{hits.estimator!r}, and compared with the extremes of {hits.permutations:,} {hits.null}."
+                if hits.permutations
+                else f"Each of {subsets} was tested against a model without its top-order term, by a chi-squared "
+                f"law calibrated on {hits.null}, with Bonferroni's correction."
+            )
         sentences.append(
-            "Family-wise p-values come from the most extreme subset of each permuted scan. They were multiplied by "
-            f"{self._n_tests}, the number of families (Bonferroni), and judged at {LEVEL}; the findings quote these "
-            "products, and the tables the p-values before it. A group was called an interaction only if a model "
-            "without its top-order term was rejected in the same way. Redundancy and synergy were judged against "
-            "wholly independent columns. Dependence does not show cause."
+            f"These family-wise p-values were multiplied by {len(self._results)}, the number of scans, and judged at "
+            f"{LEVEL}. The findings quote the products; tables and figures quote each scan's own p-values. "
+            "Dependence does not show cause."
         )
         return " ".join(sentences)

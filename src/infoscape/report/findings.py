@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from infoscape.plot.wording import amount, spoken
+from infoscape.plot.wording import amount, p_text, spoken
 from infoscape.report.documents import Finding
 from infoscape.results.scans import Hits
 
@@ -38,7 +38,7 @@ def pair_findings(hits: Hits, n_tests: int) -> list[Finding]:
     return _finding("dependence", hits, found, forms, is_cut=len(hits.table) == len(found) < hits.n_subsets)
 
 
-def fine_findings(hits: Hits, binned: Hits, n_tests: int) -> list[Finding]:
+def fine_findings(binned: Hits, hits: Hits, n_tests: int) -> list[Finding]:
     """Only what the bins missed."""
     found, known = passing(hits, DEPENDENCE, n_tests), passing(binned, DEPENDENCE, n_tests)
     if len(known) == len(binned.table) < binned.n_subsets:  # weaker pairs may be significant too, but are not listed
@@ -51,39 +51,24 @@ def fine_findings(hits: Hits, binned: Hits, n_tests: int) -> list[Finding]:
     return _finding("dependence", hits, found, (f"more {one}{ending}", f"more {many}{ending}"))
 
 
-def group_findings(hits: Hits, n_tests: int) -> list[Finding]:
-    """Synergy is not interaction: only the test of irreducibility earns that word."""
-    interacting = passing(hits, INTERACTION, n_tests)
-    size = f"{hits.table['order'].iloc[0]} columns"
-    on = f" on {and_list(hits.target)}" if hits.target else ""
-    claim = f"{on}, beyond what any fewer of them explain"
-    forms = (f"group of {size} interacts{claim}", f"groups of {size} interact{claim}")
-    findings = _finding(
-        "interaction",
-        hits,
-        interacting.sort_values("irreducible", ascending=False) if len(interacting) else interacting,
-        forms,
-    )
-    if hits.target:
-        return findings
-    found = passing(hits, DEPENDENCE, n_tests).drop(interacting.index, errors="ignore")
+def triple_findings(hits: Hits, n_tests: int) -> list[Finding]:
+    found, findings = passing(hits, DEPENDENCE, n_tests), []
     for kind, direction, sign, meaning in (
-        (
-            "synergy",
-            "lowest",
-            -1,
-            "synergistic, as causes are with their common effect, though no interaction is shown",
-        ),
-        ("redundancy", "highest", 1, "redundant: they carry some of the same information"),
+        ("redundancy", "highest", 1, "redundant: all three columns carry some of the same information"),
+        ("synergy", "lowest", -1, "synergistic: two columns tell more about the third together than apart"),
     ):
         own = found[(found["direction"] == direction) & (sign * found["value"] > 0)]
-        is_cut = hits.table.index[hits.table["direction"] == direction][-1] in own.index and 2 * hits.n_subsets > len(
-            hits.table
-        )
-        findings += _finding(
-            kind, hits, own, (f"group of {size} is {meaning}", f"groups of {size} are {meaning}"), is_cut
-        )
+        is_cut = len(own) == (hits.table["direction"] == direction).sum() < hits.n_subsets
+        findings += _finding(kind, hits, own, (f"triple is {meaning}", f"triples are {meaning}"), is_cut)
     return findings
+
+
+def interaction_findings(hits: Hits, n_tests: int) -> list[Finding]:
+    """Synergy is not interaction: only the test of irreducibility earns that word."""
+    found, size = passing(hits, INTERACTION, n_tests), f"{hits.table['order'].iloc[0]} columns"
+    claim = (f" on {and_list(hits.target)}" if hits.target else "") + ", beyond what any fewer of them explain"
+    forms = (f"group of {size} interacts{claim}", f"groups of {size} interact{claim}")
+    return _finding("interaction", hits, found, forms, is_cut=len(found) == len(hits.table) < hits.n_subsets)
 
 
 def saved_findings(hits: Hits) -> list[Finding]:
@@ -105,8 +90,8 @@ def _finding(
     examples = []
     for hit in found.head(EXAMPLES).to_dict("records"):
         size = f"{spoken(hits.measure)} {amount(hit['value'], hits.measure, hits)}"
-        size += f", irreducible {hit['irreducible']:.3g} {hits.units}" if kind == "interaction" else ""
-        examples.append(f"{and_list(hit['subset'])}: {size}, p = {hit['p']:.2g}")
+        size = f"irreducible part {hit['irreducible']:.3g} {hits.units}" if kind == "interaction" else size
+        examples.append(f"{and_list(hit['subset'])}: {size}, {p_text(hit['p'])}")
     given = f" (given {and_list(hits.given)})" if hits.given else ""
     statement = f"{'At least ' * is_cut}{len(found):,} {forms[len(found) > 1]}{given}"
     return [Finding(kind, statement + (". The strongest:" if len(found) > EXAMPLES else ":"), examples)]

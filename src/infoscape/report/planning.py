@@ -3,8 +3,8 @@
 Work is estimated from the table's shape, never timed, so every run makes the same choice.
 """
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 from math import comb
 from typing import Any, Literal
 
@@ -12,14 +12,17 @@ import numpy as np
 
 from infoscape.api.landscapes import MODEST_SUBSETS
 from infoscape.api.preparation import Table, table_question
+from infoscape.data.dataset import Roles
 from infoscape.engine.sweep import Sweep
 from infoscape.errors import InfoscapeError
+from infoscape.estimators.base import Estimator
 from infoscape.estimators.binned import Binned, supported_bins
 from infoscape.estimators.choice import chosen, for_scan
+from infoscape.estimators.knn import KNN
 from infoscape.inference.irreducibility import Irreducibility
 from infoscape.inference.replicates import OVERHEAD_SECONDS
 from infoscape.lattice.measures import measure_named
-from infoscape.lattice.ranks import Block
+from infoscape.lattice.ranks import MOST_SUBSETS, Block
 from infoscape.report.findings import LEVEL
 
 PERMUTATIONS = (999, 499, 199)
@@ -27,15 +30,28 @@ CORES = 2
 """The budget is in seconds of a machine with this many."""
 SHARE = 0.35
 """Of what is left of the budget, one step may take this much."""
-USUAL_VARIABLES = 4
-FEWEST_THINNED_ROWS = 1000
+USUAL_STEPS = 2
+"""How many orders beyond pairs are searched."""
+FEWEST_THINNED_ROWS = (10_000, 1000)
+"""For bins, and for nearest neighbours."""
 SHUFFLE_SECONDS = 2e-8
 """For each cell."""
 MOST_LANDSCAPE_ORDER = 6
 BAND_PERMUTATIONS = 39
-TOP = {"pairs": 200, "fine": 200, "groups": 20}
 
-Kind = Literal["pairs", "fine", "groups"]
+Kind = Literal["pairs", "fine", "triples", "interactions"]
+SUBJECTS = {
+    "pairs": "Pairs",
+    "fine": "Pairs by nearest neighbours",
+    "triples": "Redundancy and synergy of triples",
+    "interactions": "Interactions of {order} columns",
+}
+KEYWORDS: dict[Kind, dict[str, Any]] = {
+    "pairs": {"top": 200},
+    "fine": {"top": 200, "estimator": "knn"},
+    "triples": {"top": 20, "direction": "both"},
+    "interactions": {"top": 20, "rank_by": "irreducibility", "permutations": None},  # that test needs none
+}
 
 
 @dataclass(frozen=True)
@@ -45,16 +61,12 @@ class Search:
     kind: Kind
     measure: str
     order: int
-    keywords: dict[str, Any] = field(default_factory=dict)
+    keywords: dict[str, Any]
     stride: int = 1
 
     @property
-    def sides(self) -> int:
-        return 2 if self.keywords.get("direction") == "both" else 1
-
-    @property
     def subject(self) -> str:
-        return {"pairs": "Pairs", "fine": "Pairs by nearest neighbours", "groups": f"Groups of {self.order}"}[self.kind]
+        return SUBJECTS[self.kind].format(order=self.order)
 
     def having(self, **keywords: Any) -> "Search":
         return replace(self, keywords=self.keywords | keywords)
@@ -69,51 +81,46 @@ class Plan:
         own = Table.of(table, keywords.get("categorical"), keywords.get("weights"))
         missing = keywords.get("missing", "available")
         self.question = table_question(own, missing, None, keywords.get("target"), keywords.get("given"))
+        self.question.expand_rows()
         self.left_out: list[str] = []
-        self._whole_seconds: dict[Hashable, tuple[float, float]] = {}
         candidates = self._candidates(max_order)
-        self._most_tests = sum(search.sides for search in candidates)
-        self.searches = [search for candidate in candidates if (search := self._fitted(candidate))]
+        self.searches = [search for each in candidates if (search := self._fitted(each, len(candidates)))]
         self.landscape_order = self._landscape_order()
 
+    def _search(self, kind: Kind, measure: str, order: int) -> Search:
+        return Search(kind, measure, order, self._keywords | KEYWORDS[kind])
+
     def _candidates(self, max_order: int | None) -> list[Search]:
+        """In order of importance."""
         dataset, roles = self.question.dataset, self.question.roles
         pair = 1 if roles.target else 2
-        if min(len(roles.members), max_order or pair) < pair:
+        highest = min(len(roles.members), pair + USUAL_STEPS if max_order is None else max_order)
+        if highest < pair:
             raise InfoscapeError(" ".join(["Dependence needs at least two columns.", *self.question.notes]))
-        searches = [Search("pairs", "mutual_information", pair)]
+        searches = [self._search("pairs", "mutual_information", pair)]
         has_continuous = any(dataset.columns[j].kind == "continuous" for j in roles.members + roles.target)
-        if has_continuous and isinstance(self._estimator(searches[0].having(**self._keywords)), Binned):
-            searches.append(Search("fine", "mutual_information", pair, {"estimator": "knn"}))
-        highest = min(len(roles.members), max_order or USUAL_VARIABLES - bool(roles.target))
+        if has_continuous and not isinstance(self._estimator(searches[0]), KNN):
+            searches.append(self._search("fine", "mutual_information", pair))
         for order in range(pair + 1, highest + 1):
             if supported_bins(dataset, roles, order) < 2:
                 self.left_out.append(f"Groups of {order} or more: {dataset.n_rows:,} rows are too few.")
                 break
-            measure, ranking = (
-                ("synergy", {"rank_by": "irreducibility"}) if roles.target else ("o_information", {"direction": "both"})
-            )
-            searches.append(Search("groups", measure, order, ranking))
-        return [replace(s, keywords={"top": TOP[s.kind], **self._keywords, **s.keywords}) for s in searches]
+            searches += [self._search("triples", "o_information", 3)] if order == 3 and not roles.target else []
+            searches += [self._search("interactions", "synergy" if roles.target else "o_information", order)]
+        return searches
 
-    def _fitted(self, search: Search) -> Search | None:
+    def _fitted(self, search: Search, n_tests: int) -> Search | None:
         """Give up permutations first, then rows or columns, and last the search itself."""
-        least = round(search.sides * self._most_tests / LEVEL)
-        if (asked := search.keywords.get("permutations")) is not None and asked < least:
-            raise InfoscapeError(f"With {asked} permutations nothing could be significant. Use {least} or more.")
-        counts = [asked] if asked else [count for count in PERMUTATIONS if count >= least] or [2 * least - 1]
-        allowance = SHARE * self._seconds_left
-        while (count := next((n for n in counts if self._seconds(search, n) <= allowance), None)) is None:
-            if (smaller := self._smaller(search)) is None:
-                break
+        counts, allowance = self._permutation_counts(search, n_tests), SHARE * self._seconds_left
+        seconds = self._cost(search)
+        while seconds(search, counts[-1]) > allowance and (smaller := self._smaller(search)):
             search = smaller
-        needed = self._seconds(search, count or counts[-1])
-        if count is None and search.kind != "pairs":
-            self.left_out.append(
-                f"{search.subject}: about {needed / CORES:,.0f} s of work is more than the budget allows."
-            )
+        count = next((count for count in counts if seconds(search, count) <= allowance), counts[-1])
+        if seconds(search, count) > allowance and search.kind != "pairs":
+            needed = seconds(search, count) / CORES
+            self.left_out.append(f"{search.subject}: about {needed:,.0f} s of work, more than the budget allows.")
             return None
-        self._seconds_left -= min(needed, allowance)
+        self._seconds_left -= min(seconds(search, count), allowance)
         if search.stride > 1:
             self.left_out.append(f"{search.subject}: to fit the budget, only one row in {search.stride} was used.")
         if columns := search.keywords.get("columns"):
@@ -121,17 +128,23 @@ class Plan:
                 f"{search.subject}: to fit the budget, only the {len(columns):,} most varied of "
                 f"{len(self.question.roles.members):,} columns were used."
             )
-        return search.having(permutations=count or counts[-1])
+        return search.having(permutations=count or None)
+
+    def _permutation_counts(self, search: Search, n_tests: int) -> list[int]:
+        """Those that leave room for a significant result, most first."""
+        if search.kind == "interactions":
+            return [0]
+        least, asked = round(n_tests / LEVEL) * (1 + (search.kind == "triples")), self._keywords.get("permutations")
+        if asked is not None and asked < least:
+            raise InfoscapeError(f"With {asked} permutations nothing could be significant. Use at least {least}.")
+        return [asked] if asked else [count for count in PERMUTATIONS if count >= least] or [2 * least - 1]
 
     def _smaller(self, search: Search) -> Search | None:
-        if len(self.question.dataset) // (2 * search.stride) >= FEWEST_THINNED_ROWS * (
-            1 if search.kind == "fine" else 10
-        ):
-            return replace(search, stride=2 * search.stride)
-        names = search.keywords.get("columns") or self._by_variety()
-        return (
-            search.having(columns=names[: len(names) * 4 // 5]) if search.kind == "pairs" and len(names) > 100 else None
-        )
+        if len(self.question.dataset) // (2 * search.stride) >= FEWEST_THINNED_ROWS[search.kind == "fine"]:
+            return None if "weights" in self._keywords else replace(search, stride=2 * search.stride)
+        if search.kind != "pairs" or len(names := search.keywords.get("columns") or self._by_variety()) <= 100:
+            return None
+        return search.having(columns=names[: len(names) * 4 // 5])
 
     def _by_variety(self) -> list[Hashable]:
         """Permutations leave each column's own values alone, so choosing by them keeps the p-values valid."""
@@ -139,41 +152,45 @@ class Plan:
         sameness = [np.sum((column.counts() / (len(column.codes) - column.n_missing)) ** 2) for column in columns]
         return [columns[j].name for j in np.argsort(sameness, kind="stable")]
 
-    def _estimator(self, search: Search) -> Any:
+    def _estimator(self, search: Search) -> Estimator:
         dataset, roles = self.question.dataset, self.question.roles
         named = chosen(search.keywords.get("estimator", "auto"), dataset)
         return named or for_scan(dataset, roles, search.order, measure_named(search.measure))
 
-    def _seconds(self, search: Search, permutations: int) -> float:
-        """On one core."""
-        key = (search.kind, search.measure, search.order)
-        if key not in self._whole_seconds:
-            dataset, details = self.question.prepared(self._estimator(search), search.order, base=2)
-            model = details.estimator.model(dataset, self.question.roles)
-            whole = Block.whole(len(model.roles.members), search.order)
-            each = Sweep(model, measure_named(search.measure), [whole]).demand().seconds
-            is_ranked = "rank_by" in search.keywords
-            once = whole.size * Irreducibility(dataset, model.roles, search.order, False).seconds if is_ranked else 0
-            self._whole_seconds[key] = (once, each + SHUFFLE_SECONDS * len(dataset) * len(model.roles.columns))
-        once, each = self._whole_seconds[key]
-        members = self.question.roles.members
-        kept = (len(search.keywords.get("columns", members)) / len(members)) ** search.order / search.stride
-        return kept * (once + permutations * each) + permutations * OVERHEAD_SECONDS
+    def _cost(self, search: Search) -> Callable[[Search, int], float]:
+        """The seconds on one core of this search, or of a smaller one, with a number of permutations."""
+        dataset, details = self.question.prepared(self._estimator(search), search.order, base=2)
+        model = details.estimator.model(dataset, self.question.roles)
+        n = len(model.roles.members)
+        whole = Block.whole(n, search.order)
+        if whole.size > MOST_SUBSETS:
+            return lambda *_: 1e-9 * whole.size
+        if search.kind == "interactions":
+            once = whole.size * Irreducibility(self.question.dataset, model.roles, search.order, False).seconds
+        else:
+            once = Sweep(model, measure_named(search.measure), [whole]).demand().seconds
+            once += SHUFFLE_SECONDS * len(dataset) * len(model.roles.columns)
+
+        def seconds(smaller: Search, permutations: int) -> float:
+            kept = (len(smaller.keywords.get("columns", range(n))) / n) ** search.order / smaller.stride
+            return (1 + permutations) * (kept * once + OVERHEAD_SECONDS)
+
+        return seconds
 
     def _landscape_order(self) -> int | None:
-        """The highest order that the rows support and whose chance band fits, the target and the condition counted."""
+        """The highest order that the rows support and whose chance band fits, with the fixed columns counted."""
         dataset, roles = self.question.dataset, self.question.roles
-        everything, fixed, best = roles._replace(members=roles.columns, target=(), given=()), len(roles.fixed), None
+        together, best = Roles(roles.columns), None
         for order in range(1 if roles.target else 2, min(len(roles.members), MOST_LANDSCAPE_ORDER) + 1):
-            if order > 3 - fixed and best and not Binned().supports(dataset, everything, order + fixed):
-                break
-            search = Search("groups", "co_information", order, {"estimator": self._keywords.get("estimator", "binned")})
-            if (
-                self._seconds(search, BAND_PERMUTATIONS) > SHARE * self._seconds_left
-                or comb(len(roles.columns), order + fixed) > MODEST_SUBSETS
+            total = order + len(roles.fixed)
+            search = Search("pairs", "co_information", order, {"estimator": self._keywords.get("estimator", "binned")})
+            if comb(len(roles.columns), total) > MODEST_SUBSETS or (
+                best and not Binned().supports(dataset, together, total)
             ):
                 break
-            best = order + fixed
+            if self._cost(search)(search, BAND_PERMUTATIONS) > SHARE * self._seconds_left:
+                break
+            best = total
         if best is None:
-            self.left_out.append("The landscape and its figures: they are more work than the budget allows.")
+            self.left_out.append("The landscape and its figures: more work than the budget allows.")
         return best

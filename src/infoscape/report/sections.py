@@ -28,12 +28,12 @@ MOST_MATRIX_COLUMNS = 300
 MOST_COMPLEX_SUBSETS = 100_000
 
 
-def hits_table(hits: Hits, **verdicts: "pd.DataFrame") -> Table:
-    """Each of `verdicts` holds the hits that get a yes in the column of its name."""
-    frame = hits.table.drop(columns=["q_value"] if verdicts else [], errors="ignore")
-    frame = frame.drop(columns=[name for name in ("order", "rows") if frame[name].nunique() == 1])
-    for position, (name, passed) in enumerate(verdicts.items(), 1):
-        frame.insert(position, name, frame.index.isin(passed.index))
+def hits_table(hits: Hits, significant: "pd.DataFrame | None" = None) -> Table:
+    frame = hits.table.drop(columns=[name for name in ("order", "rows") if hits.table[name].nunique() == 1])
+    if significant is not None:
+        unjudged = [name for name in frame if hits.permutations and "irreducible" in str(name)]
+        frame = frame.drop(columns=unjudged)
+        frame.insert(1, "significant", frame.index.isin(significant.index))
     return Table(f"{hits.title.replace(hits.measure, spoken(hits.measure), 1)}, in {hits.units}", frame)
 
 
