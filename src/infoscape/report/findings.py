@@ -93,7 +93,7 @@ def _finding(
         size = f"irreducible part {hit['irreducible']:.3g} {hits.units}" if kind == "interaction" else size
         examples.append(f"{and_list(hit['subset'])}: {size}, {p_text(hit['p'])}")
     given = f" (given {and_list(hits.given)})" if hits.given else ""
-    statement = f"{'At least ' * is_cut}{len(found):,} {forms[len(found) > 1]}{given}"
+    statement = f"{'At least ' if is_cut else ''}{len(found):,} {forms[len(found) > 1]}{given}"
     return [Finding(kind, statement + (". The strongest:" if len(found) > EXAMPLES else ":"), examples)]
 
 
