@@ -64,6 +64,26 @@ def test_measure_leaves_out_row_numbers_and_gives_a_p_value(xor_file, capsys):
     assert "within strata" in printed["null"]
 
 
+def test_measure_reaches_gaussianization_and_the_fitted_correlations(tmp_path, capsys, rng):
+    x, path, other = rng.normal(size=600), str(tmp_path / "p.csv"), str(tmp_path / "q.csv")
+    table = pd.DataFrame({"x": x, "y": x**2 + rng.normal(size=600) / 10})
+    table.to_csv(path, index=False)
+    table.assign(x=x + 1).to_csv(other, index=False)
+
+    def printed(*words):
+        assert run(["measure", path, *words, "--format", "json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    (split,) = printed("dependence_split", "--seed", "3")["table"]
+    assert split["second_order"] < 0.1 < split["higher_order"]
+    assert printed("--estimator", "rbig", "--seed", "3")["table"][0]["value"] == split["total"]
+    (curve,) = printed("integrated_correlation", "--target", "y")["table"]
+    assert curve["strength"] > 0.8 > 0.3 > abs(curve["pearson"])
+    assert printed("autoencoder_correlation")["bottleneck"] == 2
+    assert printed("kl_divergence", "--against", other)["table"][0]["value"] > 0.5
+    assert printed("total_correlation_change", "--against", other)["table"][0]["value"] == pytest.approx(0, abs=0.01)
+
+
 def test_scan_tests_its_hits(xor_file, capsys):
     words = ["scan", xor_file, "synergy", "--target", "0", "--rank-by", "irreducibility", "--format", "json"]
     assert run([*words, "--permutations", "99", "--null", "target"]) == 0
@@ -105,6 +125,8 @@ def test_report_of_a_saved_landscape(tmp_path, capsys):
         (["analyze", "example:iris", "--permutations", "19"], "nothing could be significant"),
         (["analyze", "example:iris", "--columns", "0"], "at least two columns"),
         (["analyze", "example:iris", "--out", "."], "not a file"),
+        (["measure", "example:iris", "dependence_split", "--given", "0"], "does not take --given"),
+        (["measure", "example:iris", "kl_divergence"], "--against"),
         (["export", "nowhere"], "not a saved result"),
     ],
 )

@@ -49,6 +49,7 @@ def test_structure_finer_than_the_bins_is_caught(analyze, rng):
     result = analyze({"x": x, "y": x % 25 + rng.normal(size=1000), "z": rng.random(1000)}, "--max-order", "2")
     assert named(result, "dependence") == ["x and y"]
     assert "only without bins" in result["findings"][0]["statement"]
+    assert "isc.integrated_correlation(table['x'], table['y'])" in result["code"]
 
 
 @pytest.mark.filterwarnings("ignore::infoscape.InfoscapeWarning")

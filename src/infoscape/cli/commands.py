@@ -8,7 +8,6 @@ from infoscape.cli.options import (
     Direction,
     Estimation,
     File,
-    Format,
     Input,
     Output,
     Testing,
@@ -122,55 +121,3 @@ def scan(
     output.save(hits)
     facts = {"measure": hits.measure, "target": hits.target, "given": hits.given, "subsets": hits.n_subsets}
     show(hits.title, hits.table, hits, output.format, **facts)
-
-
-def measure(
-    file: File,
-    /,
-    measure: str | None = None,
-    *,
-    target: Columns = None,
-    given: Columns = None,
-    input: Input = INPUT,
-    estimation: Estimation = ESTIMATION,
-    testing: Testing = TESTING,
-    format: Format = "table",
-) -> None:
-    """Compute one measure on all the chosen columns, with a p-value if --permutations is given.
-
-    Parameters
-    ----------
-    measure
-        Such as entropy or o_information. By default, mutual_information with a target, else total_correlation.
-    target
-        The column that the measure is about.
-    given
-        Columns to condition on.
-    format
-        The form of standard output.
-    """
-    import pandas as pd
-
-    from infoscape.api.preparation import Table, announce, table_question
-    from infoscape.plot.wording import capital, with_roles
-
-    table, keywords = input.question(file, target, given)
-    name = measure or ("mutual_information" if target else "total_correlation")
-    own = Table.of(table, keywords.get("categorical"), keywords.get("weights"))
-    asked = range(table.shape[1]) if input.columns else None
-    question = table_question(own, "category", asked, keywords["target"], keywords["given"])
-    announce(question.notes)
-    members = own.dataset.names(question.roles.members)
-    keywords |= estimation.keywords()
-    if testing.keywords():
-        result = isc.significance(table, name, members, **keywords, **testing.keywords())
-        row = {field: getattr(result, field) for field in ("value", "p_value", "null_level", "effect")}
-        row |= dict(zip(("low", "high"), result.interval, strict=True))
-        if result.p_irreducible is not None:
-            row |= {"irreducible": result.irreducible, "p_irreducible": result.p_irreducible}
-    else:
-        unused = [column for column in question.left_out if column != keywords.get("weights")]
-        result = isc.measure(table.drop(columns=unused), name, **keywords)
-        row = {"value": result.value}
-    facts = {"measure": name, **{role: keywords[role] or () for role in ("target", "given")}}
-    show(capital(with_roles(**facts)), pd.DataFrame([{"subset": members, **row}]), result, format, **facts)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError
 
 from infoscape import __version__
-from infoscape.cli import commands, exporting, reports
+from infoscape.cli import commands, exporting, measuring, reports
 from infoscape.cli.printing import say
 from infoscape.errors import InfoscapeError, InfoscapeWarning
 
@@ -22,7 +22,7 @@ app = App(
     version=__version__,
 )
 for place, command in enumerate(
-    (reports.analyze, commands.landscape, commands.scan, commands.measure, reports.report, exporting.export)
+    (reports.analyze, commands.landscape, commands.scan, measuring.measure, reports.report, exporting.export)
 ):
     app.command(command, sort_key=place)
 

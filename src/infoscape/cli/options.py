@@ -121,6 +121,10 @@ class Estimation:
         Whether gaussian and copula correct for the sample size. They do by default.
     k
         The number of neighbours for knn; 4 by default.
+    rotation
+        The rotation of rbig; ica by default.
+    radial
+        Let rbig map only the radius, which is right for elliptical data alone.
     units
         The units of the results.
     seed
@@ -131,7 +135,7 @@ class Estimation:
         Show progress. By default, for long jobs on a terminal.
     """
 
-    estimator: Literal["auto", "binned", "gaussian", "copula", "knn"] = "auto"
+    estimator: Literal["auto", "binned", "gaussian", "copula", "knn", "rbig"] = "auto"
     bins: int | None = None
     strategy: Literal["quantile", "uniform", "infotopo"] | None = None
     correction: Literal["none", "miller_madow", "grassberger", "schurmann"] | None = None
@@ -139,6 +143,8 @@ class Estimation:
     escort: float | None = None
     bias_correction: bool | None = None
     k: int | None = None
+    rotation: Literal["ica", "pca", "random"] | None = None
+    radial: Annotated[bool | None, Parameter(negative=())] = None
     units: Literal["bits", "nats"] = "bits"
     seed: int = 0
     jobs: int | None = None
@@ -162,10 +168,11 @@ class Estimation:
             for key, value in vars(self).items()
             if value is not None and any(key in keys for keys in known.values())
         }
-        if not named:
+        if not named and self.estimator != "rbig":
             return self.estimator
         for name, keys in known.items():
             if self.estimator in ("auto", name) and set(named) <= keys:
+                named |= {"random_state": self.seed} if "random_state" in keys else {}
                 return ESTIMATORS[name](**{key: None if value == "none" else value for key, value in named.items()})
         options = " and ".join(f"--{key.replace('_', '-')}" for key in named)
         raise InfoscapeError(f"--estimator {self.estimator} does not take {options}.")

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from infoscape.cli.options import Format
-    from infoscape.results.details import Details
 
 
 def inert(text: str) -> str:
@@ -23,19 +22,21 @@ def say(text: str) -> None:
     print(inert(text), file=sys.stderr)
 
 
-def show(title: str, table: "pd.DataFrame", result: "Details", format: "Format", **facts: Any) -> None:
+def show(title: str, table: "pd.DataFrame", result: Any, format: "Format", **facts: Any) -> None:
     if format == "csv":
         write_csv(table, sys.stdout)
     elif format == "json":
         print(json.dumps({**facts, **about(result), "table": json_rows(table)}, indent=2))
     else:
-        print(*map(inert, [title, "", *_aligned(table), "", result.method]), sep="\n")
+        method = ["", result.method] if hasattr(result, "method") else []
+        print(*map(inert, [title, "", *_aligned(table), *method]), sep="\n")
 
 
-def about(result: "Details") -> dict[str, Any]:
-    facts = {"units": result.units, "estimator": repr(result.estimator), "rows": result.rows}
-    facts |= {name: getattr(result, name) for name in ("permutations", "null") if getattr(result, name, None)}
-    return facts | {"kinds": result.kinds, "left_out": result.left_out, "notes": result.notes}
+def about(result: Any) -> dict[str, Any]:
+    """Whatever the result states about itself."""
+    names = ("units", "estimator", "rows", "permutations", "null", "kinds", "left_out", "notes")
+    facts = {name: value for name in names if (value := getattr(result, name, None)) is not None}
+    return facts | ({"estimator": repr(facts["estimator"])} if "estimator" in facts else {})
 
 
 def json_rows(table: "pd.DataFrame") -> list[dict[Any, Any]]:

@@ -1,6 +1,6 @@
 """From a table to its report: plan the scans, run them, and write up what they show."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -30,7 +30,13 @@ from infoscape.report.findings import (
     verdict,
 )
 from infoscape.report.planning import Plan, Search
-from infoscape.report.sections import columns_section, hits_table, landscape_section, topology_sections
+from infoscape.report.sections import (
+    columns_section,
+    correlations_section,
+    hits_table,
+    landscape_section,
+    topology_sections,
+)
 from infoscape.results.scans import Hits
 
 if TYPE_CHECKING:
@@ -39,6 +45,7 @@ if TYPE_CHECKING:
 FOR_LANDSCAPE = ("estimator", "base", "categorical", "weights", "missing", "random_state", "n_jobs", "progress")
 DEFAULTS = {"estimator": "auto", "base": 2, "random_state": 0, "null": "auto", "target": None, "given": None}
 NOT_IN_CODE = ("n_jobs", "progress")
+SHAPED_PAIRS = 5
 FINDINGS = {"pairs": pair_findings, "triples": triple_findings, "interactions": interaction_findings}
 TEXTS = {
     "pairs": "Mutual information is what one column tells about another, whatever the shape of their relation.",
@@ -58,6 +65,10 @@ def call(function: str, *arguments: str, **keywords: Any) -> str:
         if key not in NOT_IN_CODE and value is not None
     )
     return f"isc.{function}({', '.join([*arguments, *named])})"
+
+
+def _is_curve(pair: Sequence[Hashable], kinds: Mapping[Hashable, str]) -> bool:
+    return len(pair) == 2 and {"continuous"} <= {kinds[name] for name in pair} <= {"continuous", "discrete"}
 
 
 class Analysis:
@@ -81,6 +92,8 @@ class Analysis:
                     self._scan(search)
             for search, hits in self._results:
                 self._write_up(search, hits)
+            with self._optional("Shapes of the top pairs"):
+                self._add_correlations()
             with self._optional("The landscape and its figures"):
                 self._add_landscape()
         document.sections.append(columns_section(self._results[0][1]))
@@ -125,6 +138,23 @@ class Analysis:
         links = found.assign(subset=[(*subset, *hits.target[:1]) for subset in found["subset"]])
         return network_chart(columns, links, "Significant pairs", units_after(hits.measure, hits))
 
+    def _add_correlations(self) -> None:
+        """For the best significant pairs of numbers, by either estimator."""
+        kinds = self._results[0][1].kinds
+        listed = (
+            [pair for subset in self._passing(hits)["subset"] if _is_curve(pair := (*subset, *hits.target), kinds)]
+            for search, hits in self._results
+            if search.measure == "mutual_information"
+        )
+        if pairs := list(dict.fromkeys(pair for own in listed for pair in own[:SHAPED_PAIRS])):
+            options = {key: self._keywords[key] for key in ("weights", "random_state") if key in self._keywords}
+            with collecting_notes([]):  # each pair would repeat what the scans said
+                self._document.sections.append(correlations_section(self._table, pairs, **options))
+            columns = ", ".join(f"table[{name!r}]" for name in pairs[0])
+            weights = [f"weights=table[{options.pop('weights')!r}]"] if "weights" in options else []
+            functions = ("integrated_correlation", "information_quality_ratio")
+            self._document.code += [call(function, columns, *weights, **options) for function in functions]
+
     def _add_landscape(self) -> None:
         if (order := self._plan.landscape_order) is None:
             return
@@ -134,7 +164,10 @@ class Analysis:
         roles = {key: self._keywords[key] for key in ("target", "given") if key in self._keywords}
         with collecting_notes(self._document.left_out, "In the landscape: "):
             land = landscape(self._table, order, **keywords)
-            self._document.sections += [landscape_section(land, **roles), *([] if roles else topology_sections(land))]
+            self._document.sections += [
+                landscape_section(land, **roles),
+                *(topology_sections(land) if self._document.findings and not roles else []),
+            ]
         measure = "mutual_information" if "target" in roles else "co_information"
         self._document.code += [
             f"land = {call('landscape', 'table', str(order), **keywords)}",

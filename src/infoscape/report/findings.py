@@ -18,7 +18,7 @@ DEPENDENCE, INTERACTION = "p_familywise", "p_irreducible_familywise"
 
 
 def and_list(names: Iterable[Hashable]) -> str:
-    *others, last = map(str, names)
+    *others, last = (f"column {name}" if isinstance(name, int) else str(name) for name in names)
     return f"{', '.join(others)} and {last}" if others else last
 
 

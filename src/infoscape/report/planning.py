@@ -34,8 +34,8 @@ USUAL_STEPS = 2
 """How many orders beyond pairs are searched."""
 FEWEST_THINNED_ROWS = (10_000, 1000)
 """For bins, and for nearest neighbours."""
-SHUFFLE_SECONDS = 2e-8
-"""For each cell."""
+MOVE_SECONDS, CELL_SECONDS = 1e-4, 5e-8
+"""What a null copy costs for each column that it moves, and for each cell of that column."""
 MOST_LANDSCAPE_ORDER = 6
 BAND_PERMUTATIONS = 39
 
@@ -169,7 +169,7 @@ class Plan:
             once = whole.size * Irreducibility(self.question.dataset, model.roles, search.order, False).seconds
         else:
             once = Sweep(model, measure_named(search.measure), [whole]).demand().seconds
-            once += SHUFFLE_SECONDS * len(dataset) * len(model.roles.columns)
+            once += len(model.roles.target or model.roles.members) * (MOVE_SECONDS + CELL_SECONDS * len(dataset))
 
         def seconds(smaller: Search, permutations: int) -> float:
             kept = (len(smaller.keywords.get("columns", range(n))) / n) ** search.order / smaller.stride

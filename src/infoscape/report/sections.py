@@ -4,6 +4,8 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from infoscape.api.correlations import integrated_correlation
+from infoscape.api.quantities import information_quality_ratio
 from infoscape.api.topology import information_complex, information_paths
 from infoscape.errors import InfoscapeError
 from infoscape.plot.landscapes import (
@@ -15,7 +17,7 @@ from infoscape.plot.landscapes import (
 )
 from infoscape.plot.networks import matrix_chart
 from infoscape.plot.topology import complex_chart, paths_chart
-from infoscape.plot.wording import spoken
+from infoscape.plot.wording import capital, with_roles
 from infoscape.report.documents import Section, Table
 from infoscape.results.details import Details
 from infoscape.results.landscapes import Landscape
@@ -34,7 +36,8 @@ def hits_table(hits: Hits, significant: "pd.DataFrame | None" = None) -> Table:
         unjudged = [name for name in frame if hits.permutations and "irreducible" in str(name)]
         frame = frame.drop(columns=unjudged)
         frame.insert(1, "significant", frame.index.isin(significant.index))
-    return Table(f"{hits.title.replace(hits.measure, spoken(hits.measure), 1)}, in {hits.units}", frame)
+    subject = capital(with_roles(hits.measure, hits.target, hits.given))
+    return Table(f"{subject}, in {hits.units}: the best {len(frame):,} of {hits.n_subsets:,} subsets", frame)
 
 
 def landscape_section(land: Landscape, target: Any = None, given: Any = None) -> Section:
@@ -66,14 +69,38 @@ def landscape_section(land: Landscape, target: Any = None, given: Any = None) ->
 def topology_sections(land: Landscape) -> list[Section]:
     if land.max_order < 3 or land.n_subsets > MOST_COMPLEX_SUBSETS or not land._entropies:
         return []
+    if land._replicates(land._roles(1, None, None), "auto", 1).null.is_serial:
+        return []  # the test of a step takes the rows as independent
     paths, found = information_paths(land, threshold=None), information_complex(land)
     if found.dimension < 1:
         return []
     text = (
         "A path adds, at each step, the column that keeps the most co-information, until the fall is within "
-        "sampling noise. The complex joins the columns of all such falling paths. Their tests are apart from the findings."
+        "sampling noise. The complex joins the columns of all such falling paths. Each has its own test."
     )
     return [Section("Paths and complex", text, [paths_chart(paths, 3), complex_chart(found)])]
+
+
+def correlations_section(table: "pd.DataFrame", pairs: Sequence[Sequence[Hashable]], **options: Any) -> Section:
+    """`options` are the weights and the seed."""
+    import pandas as pd
+
+    rows = []
+    if "weights" in options:
+        options["weights"] = table[options["weights"]].to_numpy()
+    for x, y in pairs:
+        curve = integrated_correlation(table[[x]], table[[y]], **options)
+        ratio = information_quality_ratio(table[[x]], table[[y]], **options)
+        rows.append((str(x), str(y), curve.pearson, ratio, curve.strength, curve.monotonicity))
+    headings = ["x", "y", "Pearson", "information quality ratio", "integrated correlation", "monotonicity"]
+    text = (
+        "Pearson's coefficient sees straight lines only. The information quality ratio, from 0 to 1, sees any relation "
+        "between bins. Integrated correlation, from 0 to 1, is how closely y follows a curve in x; its monotonicity is "
+        "1 if that curve only rises, and -1 if it only falls. None of them is conditional on other columns."
+    )
+    return Section(
+        "Shapes of the top pairs", text, tables=[Table("Correlations", pd.DataFrame(rows, columns=headings))]
+    )
 
 
 def columns_section(result: Details) -> Section:
