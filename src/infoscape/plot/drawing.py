@@ -14,15 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 WIDTH = 7.0
-LEGEND_COLUMNS = 4
-LEGEND: dict[str, Any] = {
-    "loc": "lower left",
-    "bbox_to_anchor": (0, 1),
-    "ncols": LEGEND_COLUMNS,
-    "frameon": False,
-    "borderaxespad": 0,
-    "columnspacing": 1.2,
-}
+LEGEND_CHARACTERS = 85
 WIDE_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI")
 """Fonts for scripts that Matplotlib's own lacks."""
 
@@ -43,15 +35,23 @@ def draw(chart: Chart, ax: "Axes | None" = None) -> "Axes":
     for letter, axis in zip("xyz", (chart.x, chart.y, chart.z), strict=True):
         if axis:
             _set_axis(ax, letter, axis)
-    pad = 6 + 13 * ceil(len(named) / LEGEND_COLUMNS)  # the legend lies under the title, where it hides nothing
+    pad = 6 + 13 * _legend(ax, named)
     ax.set_title(fill(_plain(chart.title), 70), loc="left", pad=pad, fontsize=11, family=_fonts())
     ax.spines[["top", "right"]].set_visible(False)
     if chart.is_square:
         ax.set_aspect("equal")
-    if named:
-        artists, names = [artist for artist, _ in named], [_plain(name) for _, name in named]
-        ax.legend(artists, names, prop={"family": _fonts(), "size": 8}, **LEGEND)
     return ax
+
+
+def _legend(ax: "Axes", named: list[tuple[Any, str]]) -> int:
+    """Put it under the title, where it hides nothing, and return how many rows it has."""
+    if not named:
+        return 0
+    artists, names = [artist for artist, _ in named], [_plain(name) for _, name in named]
+    columns = max(1, LEGEND_CHARACTERS * len(names) // sum(len(name) + 6 for name in names))
+    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0, "columnspacing": 1.2}
+    ax.legend(artists, names, prop={"family": _fonts(), "size": 8}, ncols=columns, frameon=False, **place)
+    return ceil(len(names) / columns)
 
 
 def _plain(text: str) -> str:

@@ -162,12 +162,12 @@ def image(
 
 
 def paths(frame: "pd.DataFrame", n: int = 3, *, ax: "Axes | None" = None) -> "Axes":
-    """The frame from `information_paths`. The first `n` paths have colours, and the name of each step."""
+    """The frame from `information_paths`. The first `n` paths have colours and names."""
     return draw(paths_chart(frame, n), ax)
 
 
 def complex(result: InformationComplex, *, ax: "Axes | None" = None) -> "Axes":
-    """The facets of an information complex, as lines and polygons between its columns."""
+    """The facets of an information complex, as lines and patches between its columns."""
     return draw(complex_chart(result), ax)
 
 

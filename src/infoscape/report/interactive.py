@@ -19,11 +19,22 @@ PIXELS_PER_POINT = 4 / 3
 def as_plotly(chart: Chart) -> Json:
     """Flat charts only, since a third axis would need WebGL."""
     layout = {
-        "title": {"text": "<br>".join(map(_plain, wrap(chart.title, 60))), "x": 0.01, "font": {"size": 14}},
+        "title": {
+            "text": "<br>".join(map(_plain, wrap(chart.title, 60))),
+            "x": 0.01,
+            "y": 0.96,
+            "yanchor": "top",
+            "font": {"size": 14},
+        },
         "xaxis": _axis(chart.x),
         "yaxis": _axis(chart.y) | ({"scaleanchor": "x"} if chart.is_square else {}),
         "height": round(chart.height * PIXELS_PER_INCH),
-        "margin": {"l": 10, "r": 10, "t": 80, "b": 10},
+        "margin": {
+            "l": 10,
+            "r": 10,
+            "t": 60 + 20 * (sum(len(getattr(mark, "name", "")) for mark in chart.marks) // 45),
+            "b": 10,
+        },
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 11}, "itemwidth": 30},
         "showlegend": True,
         "font": {"family": "system-ui, sans-serif", "color": BLACK},
