@@ -38,13 +38,13 @@ def test_compressed_text_from_a_file_and_from_standard_input(pack, tmp_path, mon
 def test_a_workbook_follows_the_rules_of_text(tmp_path):
     path = tmp_path / "book.xlsx"
     with pd.ExcelWriter(path) as book:
-        pd.DataFrame().to_excel(book, sheet_name="Blank")
+        pd.DataFrame(["See the next sheet"]).to_excel(book, sheet_name="Notes")
         TABLE.to_excel(book, sheet_name="Titled", startrow=3, startcol=2, na_rep="n/a")
         book.sheets["Titled"]["A1"] = "Trees of the park"
         TABLE.T.to_excel(book, sheet_name="Turned", header=False)
         TABLE.replace({4: "four"}).to_excel(book, sheet_name="Stray", index=False)
         pd.DataFrame(MATRIX).to_excel(book, sheet_name="Bare", startcol=1, header=False, index=False)
-    with pytest.warns(isc.InfoscapeWarning, match="Read the sheet 'Titled'.*'Turned'"):
+    with pytest.warns(isc.InfoscapeWarning, match="largest sheet, 'Titled'.*'Turned'"):
         assert_same(isc.read(path))
     assert_same(isc.read(path, sheet=2, variables_in_rows=True))
     assert_same(isc.read(path, sheet="Bare"), pd.DataFrame(MATRIX))

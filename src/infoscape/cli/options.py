@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from infoscape.errors import InfoscapeError
+from infoscape.errors import InfoscapeError, notify
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +67,12 @@ class Input:
 
         used = [entry for role in (self.columns, *roles, [self.weights or ""]) for entry in role or ()]
         wanted, labels = _possible_keys(used) if self.columns else None, _possible_keys(self.categorical or [])
-        return read_table(file, Choices(self.header, self.sheet, self.variables_in_rows, labels, wanted))
+        table = read_table(file, Choices(self.header, self.sheet, self.variables_in_rows, labels, wanted))
+        if table.shape[1] > len(table) and table.columns.dtype.kind == "i" and not self.variables_in_rows:
+            notify(
+                "The table has no names, and more columns than rows. If rows are variables, add --variables-in-rows."
+            )
+        return table
 
     def question(self, file: str, target: Columns, given: Columns) -> tuple["pd.DataFrame", dict[str, Any]]:
         """Only the columns that will be used, and keywords that name them."""
