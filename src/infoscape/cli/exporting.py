@@ -117,7 +117,7 @@ def _write_parquet(parts: Parts, path: Path, facts: dict[str, Any]) -> None:
     except ImportError:
         raise InfoscapeError("Writing Parquet needs pyarrow. Install it with: pip install pyarrow") from None
 
-    named = (part.assign(subset=[list(map(str, subset)) for subset in part["subset"]]) for part in parts)
+    named = (part.assign(subset=part["subset"].map(lambda subset: list(map(str, subset)))) for part in parts)
     tables = (pa.Table.from_pandas(part, preserve_index=False) for part in named)
     first = next(tables)
     with ParquetWriter(path, first.schema.with_metadata({"infoscape": json.dumps(facts)})) as writer:

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError
 
@@ -21,10 +21,16 @@ app = App(
     help="Find which groups of columns in a table depend on each other, and how.",
     version=__version__,
 )
-for place, command in enumerate(
-    (reports.analyze, commands.landscape, commands.scan, measuring.measure, reports.report, exporting.export)
-):
-    app.command(command, sort_key=place)
+COMMANDS: tuple[Callable[..., None], ...] = (
+    reports.analyze,
+    commands.landscape,
+    commands.scan,
+    measuring.measure,
+    reports.report,
+    exporting.export,
+)
+for place, function in enumerate(COMMANDS):
+    app.command(function, sort_key=place)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -139,7 +139,7 @@ def _compared(name: str, first: "pd.DataFrame", second: "pd.DataFrame", keywords
 
 
 def _autoencoder(table: "pd.DataFrame", keywords: dict[str, Any], nonlinear: bool, bottleneck: int | None) -> Answer:
-    own = {"nonlinear": nonlinear, "outputs": keywords.get("target"), "bottleneck": bottleneck}
+    own: dict[str, Any] = {"nonlinear": nonlinear, "outputs": keywords.get("target"), "bottleneck": bottleneck}
     result = isc.autoencoder_correlation(table, **own, **_only(keywords, "categorical", "weights"))
     rows = _pairs({result.matrix_name.lower(): result.matrix, "pearson": result.pearson})
     return Answer(rows, result, {"bottleneck": result.bottleneck})

@@ -83,12 +83,16 @@ class Input:
             table = table[[name for name in table.columns if name in used or name == keywords.get("weights")]]
             del keywords["columns"]
         if self.categorical:
-            keywords["categorical"] = [name for name in keywords["categorical"] if name in table]
+            keywords["categorical"] = [name for name in keywords["categorical"] or () if name in table]
         return table, keywords
 
     def read_keywords(self, table: "pd.DataFrame", categorical: list[Hashable] | None) -> dict[str, Any]:
         """Those with which `read` gives this table again."""
-        keywords = {"columns": self.columns and table.columns.tolist(), "sheet": self.sheet, "header": self.header}
+        keywords: dict[str, Any] = {
+            "columns": self.columns and table.columns.tolist(),
+            "sheet": self.sheet,
+            "header": self.header,
+        }
         keywords |= {"categorical": categorical or None, "variables_in_rows": self.variables_in_rows or None}
         return {name: value for name, value in keywords.items() if value is not None}
 

@@ -135,7 +135,7 @@ class Analysis:
         if hits.measure != "mutual_information":
             return hits_chart(replace(hits, table=found), 16)
         columns = [name for name in hits.kinds if name not in (*hits.left_out, *hits.given, *hits.target[1:])]
-        links = found.assign(subset=[(*subset, *hits.target[:1]) for subset in found["subset"]])
+        links = found.assign(subset=found["subset"].map(lambda subset: (*subset, *hits.target[:1])))
         return network_chart(columns, links, "Significant pairs", units_after(hits.measure, hits))
 
     def _add_correlations(self) -> None:
