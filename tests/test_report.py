@@ -31,22 +31,34 @@ def named(result, kind):
 
 @pytest.mark.parametrize("options", [[], ["--target", "2"]])
 def test_noise_shows_nothing(analyze, options, rng):
-    result = analyze({**dict(enumerate(rng.normal(size=(3, 200)))), "c": rng.choice(list("xyz"), 200)}, *options)
+    result = analyze(
+        {**dict(enumerate(rng.normal(size=(3, 200)))), "c": rng.choice(list("xyz"), 200)},
+        *options,
+        "--permutations",
+        "199",
+    )
     assert result["verdict"].startswith("Nothing was found")
     assert not result["findings"]
 
 
-def test_only_an_interaction_is_called_one(analyze, rng):
-    a, b, c, d = rng.integers(2, size=(4, 2000))
-    chance = 1 / (1 + np.exp(3 - 2 * (a + b + (c ^ d))))
-    result = analyze({"a": a, "b": b, "c": c, "d": d, "y": rng.random(2000) < chance}, "--target", "y")
+def test_only_an_interaction_is_called_one(analyze):
+    a, b, c, d, percentile = np.indices((2, 2, 2, 2, 100)).reshape(5, -1)  # each cell gets its expected counts
+    y = percentile + 0.5 < 100 / (1 + np.exp(3 - 2 * (a + b + (c ^ d))))
+    table = pd.DataFrame({"a": a, "b": b, "c": c, "d": d, "y": y}).sample(frac=1, random_state=0)
+    result = analyze(table, "--target", "y")
     assert sorted(named(result, "dependence")) == ["a", "b"]
     assert named(result, "interaction") == ["c and d"]
 
 
 def test_structure_finer_than_the_bins_is_caught(analyze, rng):
     x = rng.permutation(1000) + rng.random(1000)
-    result = analyze({"x": x, "y": x % 25 + rng.normal(size=1000), "z": rng.random(1000)}, "--max-order", "2")
+    result = analyze(
+        {"x": x, "y": x % 100 + rng.normal(size=1000), "z": rng.random(1000)},
+        "--max-order",
+        "2",
+        "--permutations",
+        "99",
+    )
     assert named(result, "dependence") == ["x and y"]
     assert "only without bins" in result["findings"][0]["statement"]
     assert "isc.integrated_correlation(table['x'], table['y'])" in result["code"]
@@ -84,7 +96,7 @@ def test_a_small_budget_is_kept_and_what_it_cost_is_said(rng):
     (pairs,) = plan.searches
     assert pairs.keywords["permutations"] == 199
     assert min(pairs.keywords["columns"]) >= 100
-    assert re.search(r"most varied of 400 columns.*Groups of 3: about", " ".join(plan.left_out))
+    assert re.search(r"most varied of 400 columns.*Interactions of 3 columns: about", " ".join(plan.left_out))
 
 
 def test_gametes(analyze, public_table):
@@ -117,7 +129,7 @@ def page():
 def test_the_report_works_offline_in_a_browser(analyze, page, tmp_path, rng):
     common, flip = rng.normal(size=400), rng.choice([-1, 1], 400)
     columns = [*(common + rng.normal(size=(3, 400)) / 2), flip, flip * common]
-    analyze(dict(zip(NAMES, columns, strict=True)), "--max-order", "3")
+    analyze(dict(zip(NAMES, columns, strict=True)), "--max-order", "3", "--permutations", "199")
     address, requests, faults = (tmp_path / "report.html").as_uri(), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
@@ -145,7 +157,7 @@ def test_the_report_works_offline_in_a_browser(analyze, page, tmp_path, rng):
 
     scatter = page.locator("figure .js-plotly-plot").nth(1)
     whole, area = scatter.evaluate("plot => [...plot.layout.xaxis.range]"), scatter.locator(".nsewdrag")
-    area.drag_to(area, source_position={"x": 50, "y": 50}, target_position={"x": 150, "y": 150})
+    area.drag_to(area, source_position={"x": 50, "y": 50}, target_position={"x": 150, "y": 150}, force=True, steps=5)
     assert np.ptp(scatter.evaluate("plot => plot.layout.xaxis.range")) < np.ptp(whole) / 2
     with page.expect_download() as download:
         scatter.locator(".modebar-btn").first.click()

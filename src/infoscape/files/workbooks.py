@@ -11,7 +11,6 @@ from infoscape.files.libraries import reading
 
 if TYPE_CHECKING:
     import pandas as pd
-    from python_calamine import CalamineWorkbook
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 """How xlsx, xlsb and ods files start, and how xls files do."""
@@ -22,18 +21,13 @@ def read_workbook(raw: bytes, choices: Choices) -> "pd.DataFrame":
         from python_calamine import CalamineWorkbook
 
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        name = _fullest_sheet(book) if choices.sheet is None else sheet_named(choices.sheet, book.sheet_names)
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        names = book.sheet_names if choices.sheet is None else [sheet_named(choices.sheet, book.sheet_names)]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+        largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)  # a sheet of notes often comes first
+        rows = largest.to_python(skip_empty_area=False)
+    if others := [sheet.name for sheet in sheets if sheet.height and sheet is not largest]:
+        notify(f"Read the largest sheet, {largest.name!r}. The sheet option chooses another: {listing(others)}.")
     return read_grid([[_text(cell) for cell in row] for row in rows], choices)
-
-
-def _fullest_sheet(book: "CalamineWorkbook") -> str:
-    """A workbook often opens with a sheet of notes."""
-    sizes = {sheet.name: sheet.height * sheet.width for sheet in map(book.get_sheet_by_name, book.sheet_names)}
-    fullest = max(sizes, key=lambda name: sizes[name])
-    if others := [name for name, size in sizes.items() if size and name != fullest]:
-        notify(f"Read the largest sheet, {fullest!r}. The sheet option chooses another: {listing(others)}.")
-    return fullest
 
 
 def sheet_named(key: str | int, names: Sequence[str]) -> str:

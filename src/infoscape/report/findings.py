@@ -25,7 +25,7 @@ def and_list(names: Iterable[Hashable]) -> str:
 def passing(hits: Hits, column: str, n_tests: int) -> "pd.DataFrame":
     """The hits that stay significant among `n_tests` families, with that corrected `p`."""
     table = hits.table.assign(p=np.minimum(1, n_tests * hits.table.get(column, np.nan)))
-    return table[table["p"] <= LEVEL]
+    return table[table["p"].round(12) <= LEVEL]
 
 
 def pair_findings(hits: Hits, n_tests: int) -> list[Finding]:

@@ -134,10 +134,10 @@ class Plan:
         """Those that leave room for a significant result, most first."""
         if search.kind == "interactions":
             return [0]
-        least, asked = round(n_tests / LEVEL) * (1 + (search.kind == "triples")), self._keywords.get("permutations")
+        least, asked = round(n_tests / LEVEL) * (1 + (search.kind == "triples")) - 1, self._keywords.get("permutations")
         if asked is not None and asked < least:
             raise InfoscapeError(f"With {asked} permutations nothing could be significant. Use at least {least}.")
-        return [asked] if asked else [count for count in PERMUTATIONS if count >= least] or [2 * least - 1]
+        return [asked] if asked else [count for count in PERMUTATIONS if count > least] or [2 * least + 1]
 
     def _smaller(self, search: Search) -> Search | None:
         if len(self.question.dataset) // (2 * search.stride) >= FEWEST_THINNED_ROWS[search.kind == "fine"]:
