@@ -27,7 +27,7 @@ from infoscape.results.landscapes import Landscape
 from infoscape.topology.complexes import InformationComplex
 from infoscape.topology.descent import STEP_SECONDS, Descent, closure
 from infoscape.topology.networks import Hypergraph
-from infoscape.topology.noise import SlopeTest
+from infoscape.topology.noise import SlopeTest, checked_level
 from infoscape.topology.paths import GreedyWalk
 from infoscape.topology.persistence import DISTANCE, MONOTONE, persistence_pairs
 from infoscape.topology.steps import Steps
@@ -79,7 +79,8 @@ def information_paths(
 
     check_choice("direction", direction, ("highest", "lowest"))
     check_choice("measure", measure, ("co_information", "entropy"))
-    _check_cut(threshold, level)
+    _check_threshold(threshold)
+    level = checked_level(level)
     land = _given_landscape(data, max_order, columns, options) or _unstored(data, max_order, columns, options)
     with Runner(land._n_jobs, options.get("progress", "auto")) as runner:
         steps = Steps(land, runner)
@@ -128,7 +129,8 @@ def information_complex(
     max_order
         Cut the landscape at this order.
     """
-    _check_cut(threshold, level)
+    _check_threshold(threshold)
+    level = checked_level(level)
     land = _given_landscape(data, max_order, columns, options) or landscape(data, max_order, columns=columns, **options)
     n, anchors = len(land.columns), _places(land, target)
     if target is not None and len(anchors) != 1:
@@ -192,7 +194,7 @@ def to_networkx(
     each subset is a node joined to its columns. A complex gives its vertices and edges. The arguments are those
     of `to_hif`.
     """
-    _check_cut(threshold)
+    _check_threshold(threshold)
     if isinstance(result, InformationComplex):
         nodes = tuple(name for (name,) in result.faces(1))
         return Hypergraph(nodes, [(pair, {}) for pair in result.faces(2)], {"method": result.method}).as_graph()
@@ -220,7 +222,7 @@ def to_hif(
     threshold
         Keep only the edges whose weight is further than this from 0.
     """
-    _check_cut(threshold)
+    _check_threshold(threshold)
     document = Hypergraph.of(result, measure, order, threshold).as_hif()
     if path is not None:
         try:
@@ -268,11 +270,9 @@ def _image_stack(images: Any) -> Array:
     return stack if stack.ndim == 4 else stack[..., None]
 
 
-def _check_cut(threshold: object, level: object = 0.05) -> None:
+def _check_threshold(threshold: object) -> None:
     if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) < inf):
         raise InfoscapeError(f"threshold must be None or a finite number of at least 0, not {threshold!r}.")
-    if not (isinstance(level, Real) and 0 < float(level) < 1):
-        raise InfoscapeError(f"level must be a number between 0 and 1, such as 0.05, not {level!r}.")
 
 
 def _given_landscape(data: Any, max_order: int | None, columns: Any, options: Options) -> Landscape | None:

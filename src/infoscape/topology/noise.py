@@ -1,14 +1,22 @@
 """How large a step's drop and link get on independent columns."""
 
 from math import comb, log
+from numbers import Real
 
 import numpy as np
 
 from infoscape.data.columns import Array
 from infoscape.data.shuffling import shuffled
+from infoscape.errors import InfoscapeError
 from infoscape.topology.steps import Steps
 
 SHUFFLES = 40
+
+
+def checked_level(level: object) -> float:
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise InfoscapeError(f"level must be a number between 0 and 1, such as 0.05, not {level!r}.")
+    return float(level)
 
 
 class SlopeTest:

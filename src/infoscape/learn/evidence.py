@@ -1,0 +1,133 @@
+"""Tests of whether columns tell anything about the target beyond the given ones."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from math import log, prod
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, xlogy
+
+from infoscape.data.columns import Array, Column
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.gaps import with_missing_as_level
+from infoscape.estimators.binned import ROWS_PER_CELL, Binned
+from infoscape.estimators.layouts import Variable
+from infoscape.kernels.labelled import shuffled_deviance
+from infoscape.learn.trends import Adjustment, indicators, orthonormal, scores
+
+MOST_UNMERGED_LEVELS = 4
+TESTS_OF_ONE_COLUMN = 3
+"""Its cells, its trend and its curvature."""
+
+
+class Evidence(NamedTuple):
+    subset: tuple[int, ...]
+    bits: float
+    """The information about the target, above its chance level."""
+    p_value: float
+
+
+class Tests:
+    def __init__(self, dataset: Dataset, roles: Roles) -> None:
+        self._dataset, self._roles = dataset, roles
+        self._adjustment = Adjustment(dataset.select(roles.given).columns, len(dataset))
+        self._binned: dict[int, Dataset] = {}
+
+    def binned(self, order: int) -> Dataset:
+        """The columns in as many bins as the rows support for subsets of this order."""
+        if order not in self._binned:
+            self._binned[order] = with_missing_as_level(Binned().prepare(self._adjusted, self._roles, order)[1])
+        return self._binned[order]
+
+    def of(self, subset: tuple[int, ...], given: tuple[int, ...] = ()) -> Evidence:
+        """The evidence for a subset, with more `given` columns than those of the roles."""
+        if len(subset) + len(given) > 1:
+            return self._of_cells(subset, given)
+        found = [self._of_cells(subset, ()), *self._of_trends(subset[0])]
+        p_value = TESTS_OF_ONE_COLUMN * min(evidence.p_value for evidence in found)
+        bits = found[0].bits if self._counts_suffice(subset[0]) else max(evidence.bits for evidence in found)
+        return Evidence(subset, bits, min(1.0, p_value))
+
+    def strongest_trends(self, top: int) -> list[int]:
+        explained = [self._explained(self._shapes(j)).max(initial=0) for j in self._roles.members]
+        return [self._roles.members[place] for place in np.argsort(-np.array(explained), kind="stable")[:top]]
+
+    def _counts_suffice(self, member: int) -> bool:
+        """Whether the cells are well filled without merging any levels, so that counts miss nothing."""
+        cells = prod(len(self._dataset.columns[j].levels) for j in (member, *self._roles.fixed))
+        return cells * ROWS_PER_CELL <= len(self._dataset)
+
+    @cached_property
+    def _adjusted(self) -> Dataset:
+        """Bins hold the given columns only roughly still, so their effects are first taken out of continuous ones."""
+        free = {*self._roles.members, *self._roles.target} if self._roles.given else set()
+
+        def adjusted(position: int, column: Column) -> Column:
+            if column.kind == "continuous" and position in free:
+                return self._adjustment.column(column)
+            is_coarse = column.kind == "discrete" and len(column.levels) <= MOST_UNMERGED_LEVELS
+            return replace(column, kind="categorical") if is_coarse else column
+
+        return self._dataset.with_columns(adjusted(*entry) for entry in enumerate(self._dataset.columns))
+
+    def _of_cells(self, subset: tuple[int, ...], given: tuple[int, ...]) -> Evidence:
+        """A G-test whose degrees of freedom are its exact mean under shuffling, which holds in thin cells too."""
+        dataset, given = self.binned(len(subset) + len(given)), given + self._roles.given
+        target, strata = dataset.columns[self._roles.target[0]], _cells(dataset, given)
+        cells, classes = _cells(dataset, subset + given), target.codes[:, None] == np.arange(len(target.levels))
+        joint, margins = (_counts(rows, classes) for rows in (cells, strata))
+        statistic = 2 * (_log_likelihood(joint) - _log_likelihood(margins))
+        homes = np.zeros(len(joint), np.int64)
+        homes[cells] = strata
+        chance = shuffled_deviance(homes, joint.sum(axis=1), margins)
+        return Evidence(subset, self._bits(statistic - chance), float(chdtrc(max(chance, 1), max(statistic, 0))))
+
+    def _of_trends(self, member: int) -> Iterable[Evidence]:
+        shapes, target = self._shapes(member), self._target
+        for shape, explained in zip(shapes.T, self._explained(shapes), strict=True):
+            if explained > 0:
+                # The usual statistic is fooled by uneven spread, and the robust one by rare values.
+                products = shape[:, None] * target
+                robust = np.sum(orthonormal(products, np.abs(products).max()).sum(axis=0) ** 2)
+                statistic = min(self._adjustment.free_rows * explained, robust)
+                deviance = -self._adjustment.free_rows * np.log(max(1 - explained, 1 / len(shape)))
+                bits = self._bits(deviance - target.shape[1])
+                yield Evidence((member,), bits, float(chdtrc(target.shape[1], statistic)))
+
+    @cached_property
+    def _target(self) -> Array:
+        column = self._dataset.columns[self._roles.target[0]]
+        values = scores(column)[:, None] if column.is_ordered else indicators(column)
+        return orthonormal(self._adjustment.residuals(values), np.sqrt(len(values)))
+
+    def _shapes(self, member: int) -> Array:
+        """A column's trend and curvature, less the effects of the given columns. Labels have neither."""
+        column = self._dataset.columns[member]
+        if not column.is_ordered and len(column.levels) > 2:
+            return np.empty((len(self._dataset), 0))
+        own = scores(column)
+        return self._adjustment.residuals(np.column_stack([own, np.abs(own)]))
+
+    def _explained(self, shapes: Array) -> Array:
+        """The squared multiple correlation of each shape with the target."""
+        return np.sum((self._target.T @ shapes) ** 2, axis=0) / np.maximum(np.sum(shapes**2, axis=0), 1e-300)
+
+    def _bits(self, deviance: float) -> float:
+        return float(deviance / (2 * len(self._dataset) * log(2)))
+
+
+def _cells(dataset: Dataset, positions: tuple[int, ...]) -> Array:
+    return Variable.of(dataset.select(positions).columns, len(dataset)).codes
+
+
+def _counts(cells: Array, classes: Array) -> Array:
+    """Rows by cell and class."""
+    size = int(cells.max()) + 1
+    return np.column_stack([np.bincount(cells[flags], minlength=size) for flags in classes.T])
+
+
+def _log_likelihood(counts: Array) -> float:
+    totals = counts.sum(axis=1)
+    return float(xlogy(counts, counts).sum() - xlogy(totals, totals).sum())
