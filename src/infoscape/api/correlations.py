@@ -20,7 +20,7 @@ from infoscape.results.correlations import AutoencoderCorrelation, IntegratedCor
 if TYPE_CHECKING:
     import pandas as pd
 
-FEWEST_ROWS = 20
+FEWEST_ROWS, FEWEST_NONLINEAR_ROWS = 20, 100
 MOST_NETWORK_COLUMNS = 30
 
 
@@ -52,7 +52,7 @@ def autoencoder_correlation(
     raw = raw_columns(data)
     wanted = [raw[j].name for j in Names(column.name for column in raw).positions(outputs)]
     question = numeric_question(raw, missing, categorical, weights, needed=wanted)
-    columns = _varying(question, numeric_rows(question, FEWEST_ROWS), wanted)
+    columns = _varying(question, numeric_rows(question, FEWEST_NONLINEAR_ROWS if nonlinear else FEWEST_ROWS), wanted)
     if nonlinear:
         _refuse_too_many(columns, "A nonlinear search")
     # Fitting in an order that the data decide keeps the user's order from changing the result.

@@ -13,8 +13,13 @@ DROPPED_SHARE = 0.4
 """An axis is dropped when it holds less than this share of what it holds on shuffled columns."""
 NEGLIGIBLE = 0.01
 """Of one output's variance."""
-SHUFFLES, RESTARTS, ITERATIONS = 3, 2, 300
+WINDING = 0.25
+"""A network that loses less of a column's variance than this on shuffled rows has learned nothing about them."""
+SHUFFLES, RESTARTS, ITERATIONS = 3, 3, 300
 MOST_ROWS = 1000
+
+Examples = tuple[Array, Array]
+"""Inputs and their outputs."""
 
 
 class Search(NamedTuple):
@@ -23,7 +28,7 @@ class Search(NamedTuple):
     errors: Array
     """The share of the outputs' variance that is lost, at each width from 0."""
     shuffled_errors: Array
-    """The same on shuffled columns; NaN where the search did not need it."""
+    """The same on shuffled columns."""
 
 
 def linear_autoencoder(values: Array, width: int | None, rng: np.random.Generator) -> Search:
@@ -32,52 +37,58 @@ def linear_autoencoder(values: Array, width: int | None, rng: np.random.Generato
     chance = np.mean([_principal_axes(rng.permuted(values, axis=0))[0] for _ in range(SHUFFLES)], axis=0)
     if width is None:
         width = int(np.flatnonzero(variances > np.maximum(DROPPED_SHARE * chance, SINGULAR_SHARE * len(axes)))[-1]) + 1
-    return Search(width, _lambdas(axes[:, :width] @ axes[:, :width].T), _lost(variances), _lost(chance))
+    return Search(width, _lambdas_of(axes[:, :width]), _lost(variances), _lost(chance))
 
 
 def nonlinear_autoencoder(values: Array, width: int | None, rng: np.random.Generator) -> Search:
-    """Networks try each width below the linear one. Where one does no better than the projector, that stands."""
+    """Networks try each width up to the linear one. Where one does no better than the projector, that stands."""
     linear, size = linear_autoencoder(values, width, rng), values.shape[1]
-    seen, held = _seen_and_held(values, rng)
-    errors, chance, networks = linear.errors.copy(), np.full(size + 1, np.nan), {}
+    seen, held = _seen_and_held(values, rng, MOST_ROWS)
+    shuffled = np.column_stack([rng.choice(column, MOST_ROWS) for column in values.T])
     axes = _principal_axes(seen)[1]
+    errors, chance, networks = linear.errors.copy(), linear.shuffled_errors.copy(), {}
     for middle in range(1, linear.width + 1) if width is None else [width]:
         if errors[middle] * size > NEGLIGIBLE:
-            network, lost = _best_network(seen, seen, held, held, middle, rng)
-            if lost.mean() < errors[middle] * size and is_clearly_lower(lost, _squares(held @ axes[:, middle:])):
-                networks[middle], errors[middle] = network, lost.mean() / size
-        errors = np.minimum.accumulate(errors)
-    chosen = linear.width
-    while width is None and chosen > 1:
-        shuffled = _seen_and_held(rng.permuted(values, axis=0), rng)
-        lost = _best_network(shuffled[0], shuffled[0], shuffled[1], shuffled[1], chosen - 1, rng)[1]
-        chance[chosen - 1] = min(lost.mean() / size, linear.shuffled_errors[chosen - 1])
-        if errors[chosen - 1] - errors[chosen] >= DROPPED_SHARE * chance[chosen - 1] / (size - chosen + 1):
-            break
-        chosen -= 1
-    if chosen not in networks:
-        return Search(chosen, linear_autoencoder(values, chosen, rng).matrix, errors, chance)
+            network, lost = _best_network((seen, seen), (held, held), middle, rng)
+            # A few held-out rows can be easier than most by luck.
+            error = max(lost.mean(), _squares(network(seen) - seen).mean()) / size
+            if error < errors[middle] and is_clearly_lower(lost, _squares(held @ axes[:, middle:])):
+                networks[middle], errors[middle:] = network, np.minimum(errors[middle:], error)
+                # A curve that merely winds through all of the space reconstructs shuffled rows as well.
+                chance[middle:] = np.minimum(chance[middle:], _squares(network(shuffled) - shuffled).mean() / size)
+    width = width or _narrowest(errors * size, chance * size, linear.width)
+    if width not in networks:
+        return Search(width, _lambdas_of(_principal_axes(values)[1][:, :width]), errors, chance)
     # A trained network may project obliquely, which gives false entries. Its tangent space is what it has learned.
-    tangents = np.linalg.svd(networks[chosen].slopes(held))[2][:, :chosen]
-    return Search(chosen, _mean_size(_lambdas(tangents.mT @ tangents)), errors, chance)
+    tangents = np.linalg.svd(networks[width].slopes(held))[2][:, :width]
+    return Search(width, _mean_size(_lambdas_of(tangents.mT)), errors, chance)
+
+
+def _narrowest(lost: Array, chance: Array, width: int) -> int:
+    """Narrow while the next axis costs next to nothing, or far less than it costs on shuffled rows."""
+    while width > 1:
+        # Shuffling also undoes the axes already dropped, each of which holds about one column's variance.
+        shuffled_cost = min(chance[width - 1] - (len(lost) - 1 - width), 1)
+        if (
+            lost[width - 1] - lost[width] >= max(DROPPED_SHARE * shuffled_cost, NEGLIGIBLE)
+            or chance[width - 1] < WINDING
+        ):
+            break
+        width -= 1
+    return width
 
 
 def encoder(inputs: Array, outputs: Array, nonlinear: bool, width: int | None, rng: np.random.Generator) -> Search:
     """The narrowest width that predicts held-out rows as well as any. The matrix holds its slopes."""
-    n_inputs, n_outputs = inputs.shape[1], outputs.shape[1]
-    both = np.hstack([inputs, outputs])
-    seen, held = (np.hsplit(part, [n_inputs]) for part in _seen_and_held(both, rng, MOST_ROWS if nonlinear else None))
-    reduced, refitted = _reduced_rank(*seen), _reduced_rank(inputs, outputs)
-    fits = []
-    for middle in range((n_inputs if nonlinear else min(n_inputs, n_outputs)) + 1):
-        lost, slopes = _squares(held[1] - held[0] @ reduced(middle)), refitted(middle)
-        if nonlinear and 0 < middle <= max(n_outputs, width or 0):
-            network, bent = _best_network(seen[0], seen[1], held[0], held[1], middle, rng)
-            if is_clearly_lower(bent, lost):
-                lost, slopes = bent, _mean_size(network.slopes(held[0]))
-        fits.append((lost, slopes))
-        if middle >= max(n_outputs, width or 0):
-            break
+    parts = _seen_and_held(np.hstack([inputs, outputs]), rng, MOST_ROWS if nonlinear else None)
+    seen, held = ((part[:, : inputs.shape[1]], part[:, inputs.shape[1] :]) for part in parts)
+    reduced, refitted, fits = _reduced_rank(*seen), _reduced_rank(inputs, outputs), []
+    for middle in range(min(inputs.shape[1], outputs.shape[1]) + 1):
+        fits.append((_squares(held[1] - held[0] @ reduced(middle)), refitted(middle)))
+        if nonlinear and middle:
+            network, lost = _best_network(seen, held, middle, rng)
+            if is_clearly_lower(lost, fits[-1][0]):
+                fits[-1] = lost, _mean_size(network.slopes(held[0]))
     errors = np.array([lost.mean() for lost, _ in fits])
     if width is None:
         best = fits[errors.argmin()][0]
@@ -92,17 +103,15 @@ def _reduced_rank(inputs: Array, outputs: Array) -> Callable[[int], Array]:
     return lambda rank: full @ axes[:, :rank] @ axes[:, :rank].T
 
 
-def _best_network(
-    inputs: Array, outputs: Array, held_inputs: Array, held_outputs: Array, width: int, rng: np.random.Generator
-) -> tuple[Network, Array]:
+def _best_network(seen: Examples, held: Examples, width: int, rng: np.random.Generator) -> tuple[Network, Array]:
     """The best of a few starts, and its squared error on each held-out row."""
-    outer = max(16, 2 * inputs.shape[1])
-    networks = (trained(inputs, outputs, [outer, width, outer], ITERATIONS, rng) for _ in range(RESTARTS))
-    fits = ((network, _squares(network(held_inputs) - held_outputs)) for network in networks)
+    outer = max(16, 2 * seen[0].shape[1])
+    networks = (trained(*seen, [outer, width, outer], ITERATIONS, rng) for _ in range(RESTARTS))
+    fits = ((network, _squares(network(held[0]) - held[1])) for network in networks)
     return min(fits, key=lambda fit: fit[1].mean())
 
 
-def _seen_and_held(values: Array, rng: np.random.Generator, most: int | None = MOST_ROWS) -> tuple[Array, Array]:
+def _seen_and_held(values: Array, rng: np.random.Generator, most: int | None) -> tuple[Array, Array]:
     held, seen = np.split(rng.permutation(values), [len(values) // 3])
     return seen[:most], held[:most]
 
@@ -120,8 +129,9 @@ def _squares(residuals: Array) -> Array:
     return np.vecdot(residuals, residuals)
 
 
-def _lambdas(projectors: Array) -> Array:
-    """sqrt(2 W_ij W_ji / (W_ii^2 + W_jj^2)), signed like W_ij, for symmetric W."""
+def _lambdas_of(axes: Array) -> Array:
+    """sqrt(2 W_ij W_ji / (W_ii^2 + W_jj^2)), signed like W_ij, where W projects on these orthonormal axes."""
+    projectors = axes @ axes.mT
     own = np.diagonal(projectors, axis1=-2, axis2=-1) ** 2
     scales = np.sqrt((own[..., :, None] + own[..., None, :]) / 2)
     lambdas = np.divide(projectors, scales, out=np.zeros_like(projectors), where=scales > SINGULAR_SHARE)

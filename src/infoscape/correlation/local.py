@@ -10,6 +10,9 @@ from infoscape.data.scores import centred
 from infoscape.estimators.samples import rounded
 
 UNITS, ITERATIONS, FOLDS = 8, 200, 3
+GAIN = 10
+"""Outputs are magnified for training, since L-BFGS stops early on a loss far below 1."""
+DECAY = 3
 MOST_ROWS = 3000
 POINTS, REACH = 200, 10
 """The points of a curve, and how many on each side give the slope at one."""
@@ -74,10 +77,12 @@ def local_correlation(x: Column, y: Column, seed: int) -> Curve:
 def _cross_fitted(inputs: Array, outputs: Array, grid: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """The mean curve of the folds' networks, and each row's squared error in the fold that left it out."""
     folds, errors, networks = np.arange(len(inputs)) % FOLDS, np.empty(len(inputs)), []
+    # The noisier the rows, the smoother the curve. Neighbours in x tell the noise without a fit.
+    decay = DECAY * np.mean(np.diff(outputs[np.argsort(inputs[:, 0], kind="stable"), 0]) ** 2) / 2
     for is_held in (folds == fold for fold in range(FOLDS)):
-        networks.append(trained(inputs[~is_held], outputs[~is_held], [UNITS], ITERATIONS, rng))
-        errors[is_held] = (networks[-1](inputs[is_held]) - outputs[is_held])[:, 0] ** 2
-    return np.mean([network(grid)[:, 0] for network in networks], axis=0), errors
+        networks.append(trained(inputs[~is_held], GAIN * outputs[~is_held], [UNITS], ITERATIONS, rng, decay))
+        errors[is_held] = (networks[-1](inputs[is_held]) / GAIN - outputs[is_held])[:, 0] ** 2
+    return np.mean([network(grid)[:, 0] for network in networks], axis=0) / GAIN, errors
 
 
 def _slopes(grid: Array, fitted: Array) -> Array:

@@ -29,13 +29,21 @@ class Network(NamedTuple):
         return slopes @ self.weights[-1]
 
 
-def trained(inputs: Array, outputs: Array, layers: Sequence[int], iterations: int, rng: np.random.Generator) -> Network:
+def trained(
+    inputs: Array, outputs: Array, layers: Sequence[int], iterations: int, rng: np.random.Generator, decay: float = 1e-4
+) -> Network:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPRegressor
 
     seed = int(rng.integers(2**32))
     model = MLPRegressor(
-        hidden_layer_sizes=layers, activation="tanh", solver="lbfgs", max_iter=iterations, tol=1e-6, random_state=seed
+        hidden_layer_sizes=layers,
+        activation="tanh",
+        solver="lbfgs",
+        max_iter=iterations,
+        tol=1e-6,
+        alpha=decay,
+        random_state=seed,
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # held-out rows judge the fit
