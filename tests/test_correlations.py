@@ -65,7 +65,7 @@ def test_encoder(rng):
 
 def test_network_slopes_are_derivatives(rng):
     rows = rng.normal(size=(50, 3))
-    network = trained(rows, rows[:, :2] ** 2, [5, 2, 4], 20, rng)
+    network = trained(rows, rows[:, :2] ** 2, [5, 2, 4], 20, seed=0)
     steps = [(network(rows + 1e-6 * unit) - network(rows - 1e-6 * unit)) / 2e-6 for unit in np.eye(3)]
     assert network.slopes(rows) == pytest.approx(np.stack(steps, axis=1), abs=1e-5)
 

@@ -5,17 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infoscape.correlation.networks import Network, is_clearly_lower, trained
+from infoscape.correlation.networks import Network, is_clearly_lower, seeds, trained
 from infoscape.data.columns import Array
 from infoscape.kernels.schur import SINGULAR_SHARE
 
 DROPPED_SHARE = 0.4
 """An axis is dropped when it holds less than this share of what it holds on shuffled columns."""
+BENT_SHARE = 0.15
+"""The same for a network, which can save much of an axis just by winding to and fro across it."""
 NEGLIGIBLE = 0.01
 """Of one output's variance."""
 WINDING = 0.25
 """A network that loses less of a column's variance than this on shuffled rows has learned nothing about them."""
-SHUFFLES, RESTARTS, ITERATIONS = 3, 3, 300
+SHUFFLES = STARTS = 3
+FIRST_ITERATIONS, ITERATIONS = 300, 1500
 MOST_ROWS = 1000
 
 Examples = tuple[Array, Array]
@@ -69,10 +72,7 @@ def _narrowest(lost: Array, chance: Array, width: int) -> int:
     while width > 1:
         # Shuffling also undoes the axes already dropped, each of which holds about one column's variance.
         shuffled_cost = min(chance[width - 1] - (len(lost) - 1 - width), 1)
-        if (
-            lost[width - 1] - lost[width] >= max(DROPPED_SHARE * shuffled_cost, NEGLIGIBLE)
-            or chance[width - 1] < WINDING
-        ):
+        if lost[width - 1] - lost[width] >= max(BENT_SHARE * shuffled_cost, NEGLIGIBLE) or chance[width - 1] < WINDING:
             break
         width -= 1
     return width
@@ -104,11 +104,18 @@ def _reduced_rank(inputs: Array, outputs: Array) -> Callable[[int], Array]:
 
 
 def _best_network(seen: Examples, held: Examples, width: int, rng: np.random.Generator) -> tuple[Network, Array]:
-    """The best of a few starts, and its squared error on each held-out row."""
+    """The best of a few short starts, trained at length, and its squared error on each held-out row."""
     outer = max(16, 2 * seen[0].shape[1])
-    networks = (trained(*seen, [outer, width, outer], ITERATIONS, rng) for _ in range(RESTARTS))
-    fits = ((network, _squares(network(held[0]) - held[1])) for network in networks)
-    return min(fits, key=lambda fit: fit[1].mean())
+
+    def fit(seed: int, iterations: int) -> tuple[Network, Array]:
+        network = trained(*seen, [outer, width, outer], iterations, seed)
+        return network, _squares(network(held[0]) - held[1])
+
+    starts = {seed: fit(seed, FIRST_ITERATIONS) for seed in seeds(rng, STARTS)}
+    best = min(starts, key=lambda seed: starts[seed][1].mean())
+    if starts[best][1].mean() < NEGLIGIBLE:
+        return starts[best]
+    return min(starts[best], fit(best, ITERATIONS), key=lambda result: result[1].mean())
 
 
 def _seen_and_held(values: Array, rng: np.random.Generator, most: int | None) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infoscape.correlation.networks import is_clearly_lower, trained
+from infoscape.correlation.networks import is_clearly_lower, seeds, trained
 from infoscape.data.columns import Array, Column
 from infoscape.data.scores import centred
 from infoscape.estimators.samples import rounded
@@ -79,8 +79,9 @@ def _cross_fitted(inputs: Array, outputs: Array, grid: Array, rng: np.random.Gen
     folds, errors, networks = np.arange(len(inputs)) % FOLDS, np.empty(len(inputs)), []
     # The noisier the rows, the smoother the curve. Neighbours in x tell the noise without a fit.
     decay = DECAY * np.mean(np.diff(outputs[np.argsort(inputs[:, 0], kind="stable"), 0]) ** 2) / 2
-    for is_held in (folds == fold for fold in range(FOLDS)):
-        networks.append(trained(inputs[~is_held], GAIN * outputs[~is_held], [UNITS], ITERATIONS, rng, decay))
+    for fold, seed in enumerate(seeds(rng, FOLDS)):
+        is_held = folds == fold
+        networks.append(trained(inputs[~is_held], GAIN * outputs[~is_held], [UNITS], ITERATIONS, seed, decay))
         errors[is_held] = (networks[-1](inputs[is_held]) / GAIN - outputs[is_held])[:, 0] ** 2
     return np.mean([network(grid)[:, 0] for network in networks], axis=0) / GAIN, errors
 

@@ -29,13 +29,16 @@ class Network(NamedTuple):
         return slopes @ self.weights[-1]
 
 
+def seeds(rng: np.random.Generator, count: int) -> list[int]:
+    return rng.integers(2**32, size=count).tolist()
+
+
 def trained(
-    inputs: Array, outputs: Array, layers: Sequence[int], iterations: int, rng: np.random.Generator, decay: float = 1e-4
+    inputs: Array, outputs: Array, layers: Sequence[int], iterations: int, seed: int, decay: float = 1e-4
 ) -> Network:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPRegressor
 
-    seed = int(rng.integers(2**32))
     model = MLPRegressor(
         hidden_layer_sizes=layers,
         activation="tanh",

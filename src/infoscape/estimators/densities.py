@@ -14,6 +14,8 @@ from infoscape.estimators.flows import Recipe, fit_flow
 from infoscape.estimators.samples import Arrangement, is_determined, is_mostly_untied, rounded, standardised, untied
 from infoscape.estimators.steps import Linear, Step, backward, forward, marginal_divergence
 
+MOST_PARTS = 20
+
 
 class Density(NamedTuple):
     centres: Array
@@ -41,7 +43,9 @@ class Density(NamedTuple):
         if not len(free):
             return cls(centres, scales, split, free, (), 0.0, False)
         rng = np.random.default_rng(recipe.random_state)
-        flow = fit_flow(untied(rounded(split.forward(values)[: len(free), arrangement.rows]), rng), recipe, rng)
+        flow = fit_flow(
+            untied(rounded(split.forward(values)[: len(free), arrangement.rows]), rng), recipe, rng, eager_layers=0
+        )
         total = math.inf if any(not is_free[j] for j in dense if len(columns[j].levels) > 1) else flow.gain
         return cls(centres, scales, split, free, flow.steps, total, flow.is_cut_short)
 
@@ -68,10 +72,12 @@ def _deviation(centred: Array) -> float:
 
 def _split(values: Array, free: Array, signs: Array) -> Linear:
     rest, identity = np.setdiff1d(np.arange(len(values)), free), np.eye(len(values))
-    centre = values.mean(axis=1, keepdims=True)
+    means = values.mean(axis=1, keepdims=True)
     residuals = identity[rest]
     if len(rest) and len(free):
-        residuals[:, free] = -np.linalg.lstsq((values - centre)[free].T, (values - centre)[rest].T)[0].T
+        residuals[:, free] = -np.linalg.lstsq((values - means)[free].T, (values - means)[rest].T)[0].T
+    centre = np.zeros_like(means)  # free columns stay at their medians, which no wild value can drag away
+    centre[rest] = residuals @ means
     return Linear(centre, np.vstack([(signs * identity)[free], residuals]))
 
 
@@ -94,11 +100,14 @@ def divergence(pooled: Sequence[Column], is_first: Array, recipe: Recipe) -> flo
     order = np.argsort(~is_first, kind="stable")
     first, second = np.split(untied(rounded(values[is_kept][:, order]), rng), [is_first.sum()], axis=1)
     halves = np.array_split(rng.permutation(second, axis=1), 2, axis=1)
-    nats = 0.0
+    first, size, nats = rng.permutation(first, axis=1), min(first.shape[1], halves[1].shape[1]), 0.0
     for seen, unseen in (halves, halves[::-1]):
         scaling = _standardising(seen)
-        steps = (scaling, *fit_flow(scaling.forward(seen), recipe, rng).steps)
-        nats += _from_normal(forward(steps, first), recipe, rng) - _from_normal(forward(steps, unseen), recipe, rng)
+        steps = (scaling, *fit_flow(scaling.forward(seen), recipe, rng, eager_layers=0).steps)
+        for sign, sample in ((1, first), (-1, unseen)):
+            # More rows reveal more of the map's error, so both samples are judged in parts of about one size.
+            parts = np.array_split(forward(steps, sample), round(sample.shape[1] / size), axis=1)
+            nats += sign * float(np.mean([_from_normal(part, recipe, rng) for part in parts[:MOST_PARTS]]))
     return nats / 2
 
 

@@ -20,6 +20,8 @@ PATIENCE = 10
 """Fitting stops when this many layers together gain no more than noise."""
 OPENING_ITERATIONS, LAYER_ITERATIONS = 100, 10
 SHARPENINGS = 4
+EAGER_LAYERS = 30
+"""Early layers bend every column, which finds more dependence. Many would overfit beyond what a shuffle shows."""
 FEWEST_ROWS = 20
 CUT_SHORT = "The last layer allowed still removed dependence. Raise max_layers."
 
@@ -53,11 +55,18 @@ def fewest_rows(n_columns: int) -> int:
     return max(FEWEST_ROWS, 5 * n_columns)
 
 
-def fit_flow(values: Array, recipe: Recipe, rng: np.random.Generator, sizes: Sequence[int] | None = None) -> Flow:
+def fit_flow(
+    values: Array,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    sizes: Sequence[int] | None = None,
+    eager_layers: int = EAGER_LAYERS,
+) -> Flow:
     """Gaussianize standardised columns without ties.
 
     The gain is net of that of the same run on shuffled columns, which is all overfit. With `sizes`, runs of that many
-    columns are shuffled as one, so the gain is the dependence between those groups.
+    columns are shuffled as one, so the gain is the dependence between those groups. A map that is meant for new rows
+    should have no `eager_layers`.
     """
     curves, own_gain = fit_marginal(values)
     scores = Flow((curves,), curves.forward(values), own_gain)
@@ -65,12 +74,12 @@ def fit_flow(values: Array, recipe: Recipe, rng: np.random.Generator, sizes: Seq
         return scores._replace(gain=0.0)
     groups = np.split(scores.output, np.cumsum(sizes or [1] * len(values))[:-1])
     shuffled = np.vstack([group[:, rng.permutation(values.shape[1])] for group in groups])
-    null_layers = _layers(shuffled, recipe, rng)
+    null_layers = _layers(shuffled, recipe, rng, eager_layers)
     opening = _opening(values, scores, shuffled, recipe, rng)
     opening = opening._replace(gain=opening.gain - own_gain - next(null_layers).gain)
     if recipe.radial:
         return opening
-    layers = zip(_layers(opening.output, recipe, rng, first=1), null_layers, strict=True)
+    layers = zip(_layers(opening.output, recipe, rng, eager_layers, first=1), null_layers, strict=True)
     net = (layer._replace(gain=layer.gain - null.gain) for layer, null in layers)
     return _until_noise(opening, net, recipe.max_layers)
 
@@ -103,7 +112,9 @@ def _sharpest(values: Array, unmixing: Linear) -> Flow:
     return best
 
 
-def _layers(values: Array, recipe: Recipe, rng: np.random.Generator, first: int = 0) -> Iterator[Flow]:
+def _layers(
+    values: Array, recipe: Recipe, rng: np.random.Generator, eager_layers: int = 0, first: int = 0
+) -> Iterator[Flow]:
     for index in count(first):
         if recipe.rotation == "random":
             linear = random_rotation(values, rng)
@@ -111,14 +122,14 @@ def _layers(values: Array, recipe: Recipe, rng: np.random.Generator, first: int 
             linear = independent_components(values, rng, LAYER_ITERATIONS)
         else:
             linear = whitening(values)
-        layer = _layer(values, linear)
+        layer = _layer(values, linear, is_eager=0 < index < eager_layers)
         values = layer.output
         yield layer
 
 
-def _layer(values: Array, linear: Linear) -> Flow:
+def _layer(values: Array, linear: Linear, is_eager: bool = False) -> Flow:
     turned = linear.forward(values)
-    curves, gain = fit_marginal(turned)
+    curves, gain = fit_marginal(turned, is_eager)
     return Flow((linear, curves), curves.forward(turned), gain + linear.log_determinant())
 
 
@@ -139,7 +150,7 @@ def _joined(first: Flow, second: Flow) -> Flow:
 def _until_noise(flow: Flow, layers: Iterator[Flow], max_layers: int) -> Flow:
     """A layer is kept if it and those just after it gain more than noise."""
     n_columns, n_rows = flow.output.shape
-    noise = math.sqrt(2 * PATIENCE * n_columns * grid_for(n_rows).overfit / n_rows)
+    noise = 2 * math.sqrt(2 * PATIENCE * n_columns * grid_for(n_rows).overfit / n_rows)
     ahead = list(islice(layers, PATIENCE))
     for _ in range(max_layers - 1):
         if sum(layer.gain for layer in ahead) <= noise:

@@ -171,7 +171,9 @@ def _shift(column: Column, inside: Array) -> float:
     # A class's rows are spread evenly over the ranks that their tie takes up.
     places = (np.arange(len(codes)) - (np.cumsum(within) - within)[codes] + 0.5) / within[codes]
     ranks = (np.cumsum(counts) - counts)[codes] + places * counts[codes] - 0.5
-    return marginal_divergence(np.interp(ranks, np.arange(len(inside)), normal_scores(np.ones(len(inside))))[None])
+    scores = np.interp(ranks, np.arange(len(inside)), normal_scores(np.ones(len(inside))))
+    by_chance = 1 / len(scores) - 1 / len(inside)  # from a mean and a variance
+    return marginal_divergence(scores[None]) - by_chance
 
 
 def _labels(dataset: Dataset, space: Columns) -> Columns:

@@ -13,6 +13,8 @@ from infoscape.data.scores import centred, normal_scores
 from infoscape.kernels.schur import SINGULAR_SHARE
 
 TAME_RANGES = 1000
+LEAST_BULK = 1e-100
+"""A value this far out is as good as infinite: the squares of the others would vanish."""
 
 
 class Arrangement(NamedTuple):
@@ -37,14 +39,17 @@ class Arrangement(NamedTuple):
 
 def standardised(column: Column) -> Array:
     """Median 0 and variance 1. A column with an infinite value or a level for gaps gives its normal scores."""
-    is_finite = np.isfinite(column.levels[[0, -1]]).all()
-    values = (centred(column.levels)[0] if is_finite else normal_scores(column.counts()))[column.codes]
+    levels = centred(column.levels)[0] if np.isfinite(column.levels[[0, -1]]).all() else None
+    if levels is None or 0 < np.median(np.abs(levels)) < LEAST_BULK:
+        levels = normal_scores(column.counts())
+    values = levels[column.codes]
     return (values - np.median(values)) / (values.std() or 1)
 
 
 def rounded(values: Array) -> Array:
     """To single precision, which hides the round-off of a change of units from fits that would amplify it."""
-    return values.astype(np.float32).astype(float)
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(fractions.astype(np.float32).astype(float), exponents)
 
 
 def untied(values: Array, rng: np.random.Generator) -> Array:

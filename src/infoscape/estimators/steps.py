@@ -106,15 +106,15 @@ def grid_for(n_rows: int) -> Grid:
     return Grid(ranks, scores[ranks], shares, float(offset), len(counts) / (2 * n_rows))
 
 
-def fit_marginal(values: Array) -> tuple[Marginal, float]:
+def fit_marginal(values: Array, is_eager: bool = False) -> tuple[Marginal, float]:
     """Curves that make each column standard normal, and the nats of entropy that this adds to the columns."""
     grid = grid_for(values.shape[1])
     knots = _knots(values, grid)
     gains = grid.offset - np.log(np.diff(knots)) @ grid.shares
     means = values.mean(axis=1)
     deviations = np.sqrt(np.maximum(np.vecdot(values, values) / values.shape[1] - means**2, TINY))
-    # A curve that gains less than it overfits would only add noise, so such a column is just standardised.
-    is_straight = gains + np.log(deviations) < grid.overfit
+    # A curve that gains less than it overfits harms new rows, so such a column is just standardised.
+    is_straight = (gains + np.log(deviations) < grid.overfit) & (not is_eager)
     knots[is_straight] = (means[:, None] + deviations[:, None] * grid.scores)[is_straight]
     images, inner = np.tile(grid.scores, (len(knots), 1)), max(1, len(grid.scores) // 4)
     curves = Marginal(_extended(knots, inner), _extended(images, inner))
