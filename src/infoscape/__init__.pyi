@@ -22,6 +22,7 @@ from .api.quantities import s_information as s_information
 from .api.quantities import total_correlation as total_correlation
 from .api.reading import read as read
 from .api.scans import scan as scan
+from .api.searches import search as search
 from .api.topology import information_complex as information_complex
 from .api.topology import information_paths as information_paths
 from .api.topology import information_persistence as information_persistence

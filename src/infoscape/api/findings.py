@@ -51,7 +51,7 @@ class PlannedScan:
         tails, parts = [tail for tail, _ in found], [self._columns(*pair) for pair in found]
         if self.null and self.permutations:
             replicates = Replicates(self.details.estimator, self.model, self.null, self.permutations, self.seed)
-            tested = Family(replicates, self.measure, tails, self.skips_undersampled).p_values(runner)
+            tested = self._p_values(replicates, tails, runner)
             parts = [part | columns for part, columns in zip(parts, tested, strict=True)]
         if self.null and self._tested_for_interaction:
             parts = [
@@ -72,6 +72,9 @@ class PlannedScan:
             null=str(self.null) if self.null else None,
             rank_by="irreducibility" if self.by_irreducibility else "value",
         )
+
+    def _p_values(self, replicates: Replicates, tails: Sequence[Tail], runner: Runner) -> list[dict[str, Array]]:
+        return Family(replicates, self.measure, tails, self.skips_undersampled).p_values(runner)
 
     def _by_value(self, runner: Runner) -> list[Ranking]:
         return [

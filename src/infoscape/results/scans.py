@@ -1,4 +1,4 @@
-"""The result of a scan."""
+"""The result of a scan or a search."""
 
 import html
 from collections.abc import Hashable
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Hits(Details):
-    """The best subsets of a scan."""
+    """The best subsets of a scan or a search."""
 
     table: "pd.DataFrame"
     """One row for each hit: subset, order, value and rows, then direction and p-values where they apply."""
@@ -27,13 +27,15 @@ class Hits(Details):
     target: tuple[Hashable, ...]
     given: tuple[Hashable, ...]
     n_subsets: int
-    """How many subsets were visited."""
+    """How many subsets were visited. A search counts a subset each time that it scores it."""
     n_unsupported: int
     """How many of them were left out because the rows cannot support them."""
     permutations: int = 0
     null: str | None = None
     """The null behind the p-values, in words."""
     rank_by: str = "value"
+    search: str | None = None
+    """The search that chose which subsets to visit, in words."""
 
     def __repr__(self) -> str:
         table = self.table.to_string(index=False, max_rows=30)
@@ -53,7 +55,8 @@ class Hits(Details):
         roles = {"with target": self.target, "given": self.given}
         context = "".join(f" {role} {', '.join(map(str, names))}" for role, names in roles.items() if names)
         ranked = self.measure if self.rank_by == "value" else f"{self.rank_by}, with {self.measure},"
-        return f"{direction.capitalize()} {ranked}{context}, of {self.n_subsets:,} subsets"
+        scope = f"found by {self.search}" if self.search else f"of {self.n_subsets:,} subsets"
+        return f"{direction.capitalize()} {ranked}{context}, {scope}"
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the result to a folder that `load` opens."""
@@ -83,4 +86,4 @@ class Hits(Details):
         return cls(**details, table=table, target=target, given=given, **{f: content[f] for f in _PLAIN_FIELDS})
 
 
-_PLAIN_FIELDS = ("measure", "direction", "n_subsets", "n_unsupported", "permutations", "null", "rank_by")
+_PLAIN_FIELDS = ("measure", "direction", "n_subsets", "n_unsupported", "permutations", "null", "rank_by", "search")

@@ -1,0 +1,207 @@
+"""Look for the best subsets where there are too many to visit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from infoscape.api.findings import PlannedScan
+from infoscape.api.notes import too_few_rows
+from infoscape.api.preparation import Table, announce, table_question
+from infoscape.api.scans import BYTES_PER_HIT, PROBED_SUBSETS, _require_support, _sizes
+from infoscape.engine.budget import Demand, require_fit
+from infoscape.engine.ranking import DIRECTIONS, SIGNS
+from infoscape.engine.runner import ProgressOption, Runner
+from infoscape.engine.sweep import Sweep
+from infoscape.errors import InfoscapeError, check_choice, whole_number
+from infoscape.estimators.base import MOST_ALONE, Estimator, Model
+from infoscape.estimators.choice import chosen, for_scan
+from infoscape.estimators.gaussian import Copula
+from infoscape.heuristics.searchers import Found, Searcher
+from infoscape.heuristics.updates import Extensions, extensions_of
+from infoscape.inference.evidence import Evidence
+from infoscape.inference.families import Tail, _familywise
+from infoscape.inference.irreducibility import Irreducibility
+from infoscape.inference.nulls import NULLS, Null
+from infoscape.inference.replicates import OVERHEAD_SECONDS, Replicates, at_least
+from infoscape.lattice.measures import measure_named
+from infoscape.lattice.ranks import Array, Block
+from infoscape.results.details import checked_base
+from infoscape.results.scans import Hits
+
+USUAL_SECONDS = 30.0
+"""Unless the user sets them, restarts are cut until one search takes about this long."""
+
+
+def search(
+    data: Any,
+    measure: str,
+    orders: int | Iterable[int],
+    *,
+    method: str = "annealing",
+    restarts: int | None = None,
+    sweeps: int = Searcher.sweeps,
+    width: int = Searcher.width,
+    top: int = 10,
+    direction: str = "highest",
+    target: Any = None,
+    given: Any = None,
+    columns: Any = None,
+    permutations: int | None = None,
+    null: str = "auto",
+    estimator: Estimator | str = "auto",
+    base: float = 2,
+    categorical: Any = None,
+    weights: Any = None,
+    missing: str = "available",
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    progress: ProgressOption = "auto",
+) -> Hits:
+    """Look for the subsets with the best values of a measure, without visiting them all.
+
+    Keywords that are not listed here are those of `scan`.
+
+    Parameters
+    ----------
+    method
+        "annealing", "beam" or "greedy".
+    restarts
+        The chains of annealing, or the starts of a greedy search. By default 16, or fewer if those would be slow.
+    sweeps
+        How often annealing redraws each member of a chain.
+    width
+        How many subsets a beam carries to the next order.
+    permutations
+        Repeat the whole search on this many null copies of the data, and compare each hit with the best of each.
+    """
+    definition, base = measure_named(measure), checked_base(base)
+    check_choice("direction", direction, DIRECTIONS)
+    check_choice("null", null, NULLS)
+    searcher = Searcher(method, Searcher.restarts if restarts is None else restarts, sweeps, width)
+    seed, count = whole_number("random_state", random_state, 0), whole_number("permutations", permutations or 0, 0)
+    top, runner = whole_number("top", top), Runner(n_jobs, progress)
+    table = Table.of(data, categorical, weights)
+    explicit = chosen(estimator, table.dataset)
+    asked = None if columns is None else table.dataset.lookup.positions(columns)
+    question = table_question(table, missing, asked, target, given)
+    if count:
+        question.expand_rows()
+    sizes = _sizes(question, definition, orders)
+    estimator = explicit or for_scan(question.dataset, question.roles, sizes[-1], definition)
+    estimator.check(definition)
+    if explicit is None and isinstance(estimator, Copula):
+        question.notes.append(
+            f"The rows are too few for bins at order {sizes[-1]}, so Copula is used. It sees only monotone dependence."
+        )
+    dataset, details = question.prepared(estimator, sizes[-1], base)
+    model = details.estimator.model(dataset, question.roles)
+    if explicit is None:
+        n = len(model.roles.members)
+        _require_support(model, Block(n, sizes[-1], 0, min(comb(n, sizes[-1]), PROBED_SUBSETS)))
+    chosen_null = Null(question.rows_of(dataset), model.roles, null) if count else None
+    plan = PlannedSearch(
+        *(question, details, model, definition, [], top, direction, explicit is None, False, count, chosen_null, seed),
+        searcher=searcher,
+        orders=sizes,
+    )
+    while restarts is None and method != "beam" and plan.searcher.restarts > 2 and plan.seconds > USUAL_SECONDS:
+        plan.searcher = replace(searcher, restarts=plan.searcher.restarts // 2)
+    advice = "Use fewer restarts, orders or permutations, or a faster estimator."
+    demand = require_fit(lambda _: plan.demand(), 1, runner.threads, advice)
+    announce(details.notes)
+    with runner:
+        runner.expect(demand.seconds)
+        return plan.run(runner)
+
+
+@dataclass(kw_only=True)
+class PlannedSearch(PlannedScan):
+    """A scan of the subsets that a search finds. Each null copy gets a search of its own."""
+
+    searcher: Searcher
+    orders: Sequence[int]
+
+    @property
+    def seconds(self) -> float:
+        """Of one search."""
+        extensions = self._extensions
+        counts = self.searcher.n_bases(extensions.n, self.orders, extensions.least_order)
+        return len(self._signs) * sum(count * extensions.seconds(order) for order, count in counts.items())
+
+    def demand(self) -> Demand:
+        n = self._extensions.n
+        scored = n * sum(self.searcher.n_bases(n, self.orders, self._extensions.least_order).values())
+        held = BYTES_PER_HIT * min(scored, self.top * sum(self.orders))
+        held += 64 * n * (self.searcher.width if self.searcher.method == "beam" else self.searcher.restarts)
+        return Demand(scored, held, self.seconds + self.permutations * (self.seconds + OVERHEAD_SECONDS))
+
+    def run(self, runner: Runner) -> Hits:
+        found = self._found(self._extensions, runner)
+        self.wholes = []
+        for order, of_order in zip(self.orders, found, strict=True):
+            subsets = np.unique(np.concatenate([each.subsets for each in of_order]), axis=0)
+            if not len(subsets):
+                raise InfoscapeError(too_few_rows(self.model.dataset.names(self.model.roles.members[:order])))
+            self.wholes.append(Block.of(self._extensions.n, subsets))
+        n_scored = sum(each.n_scored for of_order in found for each in of_order)
+        return replace(super().run(runner), n_subsets=n_scored, search=str(self.searcher))
+
+    @cached_property
+    def _extensions(self) -> Extensions:
+        return extensions_of(self.model, self.measure)
+
+    @property
+    def _signs(self) -> list[float]:
+        return [sign for name, sign in SIGNS.items() if self.direction in (name, "both")]
+
+    @cached_property
+    def _tested_for_interaction(self) -> dict[Block, Irreducibility]:
+        """None: that test knows nothing of the search."""
+        return {}
+
+    def _found(self, extensions: Extensions, runner: Runner) -> list[tuple[Found, ...]]:
+        """For each order, what is found in each direction. Subsets compete as they do in a scan."""
+        extensions.model.share = runner.share
+
+        def towards(sign: float) -> list[Found]:
+            def extend(bases: Array) -> Array:
+                values, rows, alone = extensions(bases, runner)
+                scores = sign * values * (rows if rows is not None and self.measure.is_dependence else 1)
+                if self.skips_undersampled and alone is not None:
+                    scores[alone > MOST_ALONE] = np.nan
+                return scores
+
+            rng = np.random.default_rng(self.seed)
+            return self.searcher.best(extend, extensions.n, self.orders, self.top, rng, extensions.least_order)
+
+        return list(zip(*map(towards, self._signs), strict=True))
+
+    def _p_values(self, replicates: Replicates, tails: Sequence[Tail], runner: Runner) -> list[dict[str, Array]]:
+        evidence, n = Evidence(replicates.estimator, self.model, self.measure), self._extensions.n
+
+        def scores(model: Model, subsets: Array, direction: str, inner: Runner) -> Array:
+            if not len(subsets):
+                return np.empty(0)
+            stage = Sweep(model, self.measure, [Block.of(n, subsets)]).only_stage(inner)
+            return np.concatenate(list(stage.map(partial(evidence.scores, sign=SIGNS[direction]))))
+
+        def extremes(model: Model, inner: Runner) -> list[float]:
+            found = (each for of_order in self._found(extensions_of(model, self.measure), inner) for each in of_order)
+            pairs = zip(found, tails, strict=True)
+            return [_highest(scores(model, each.subsets, tail.direction, inner)) for each, tail in pairs]
+
+        bars = [scores(self.model, tail.whole.subsets(tail.indices), tail.direction, runner) for tail in tails]
+        table = np.array([list(map(_highest, bars)), *replicates.models(extremes, self.seconds, runner)])
+        columns = []
+        for of_tail, bar, familywise in zip(table.T, bars, _familywise(table, bars), strict=True):
+            single = at_least(of_tail[:, None], bar).mean(axis=0)
+            columns.append({"p_value": single, "p_familywise": np.maximum(familywise, single)})
+        return columns
+
+
+def _highest(scores: Array) -> float:
+    return float(np.fmax.reduce(scores, initial=-np.inf))

@@ -1,0 +1,1 @@
+"""Find good subsets when there are too many to visit."""
