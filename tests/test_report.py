@@ -99,6 +99,15 @@ def test_a_small_budget_is_kept_and_what_it_cost_is_said(rng):
     assert re.search(r"most varied of 400 columns.*Interactions of 3 columns: about", " ".join(plan.left_out))
 
 
+def test_time_series_and_tiny_tables_come_with_a_caution(analyze, rng):
+    walks = analyze(rng.normal(size=(300, 2)).cumsum(axis=0), "--permutations", "99")
+    assert not walks["findings"]
+    assert "as in a time series" in walks["left_out"][0]
+    tiny = analyze({name: rng.choice(list("pqrstu"), 18) for name in "ab"}, "--permutations", "99")
+    assert not tiny["findings"]
+    assert "undersampled" in tiny["left_out"][0]
+
+
 def test_gametes(analyze, public_table):
     result = analyze(public_table("gametes_2way_20snp.tsv"), "--target", "class")
     assert (named(result, "interaction"), named(result, "dependence")) == (["P1 and P2"], [])

@@ -19,7 +19,7 @@ from infoscape.results.scans import Hits
 
 MOST_POINTS = 3000
 JITTER = 0.3
-HEAVY_TAIL = 20
+HEAVY_TAIL = 10
 """A positive column whose largest value is this many medians is drawn by its logarithm."""
 
 

@@ -33,9 +33,10 @@ def hits_chart(hits: Hits, n: int) -> Chart:
     table = fairly[: leading_groups(fairly["subset"].tolist(), MOST_TICKS)].sort_index()
     names = [name for name, _ in Counter(name for subset in table["subset"] for name in subset).most_common()]
     members = [[names.index(name) for name in subset] for subset in table["subset"]]
-    rows, values = np.arange(len(table)), table["value"].to_numpy()
+    is_irreducible = hits.rank_by == "irreducibility"
+    rows, values = np.arange(len(table)), table["irreducible" if is_irreducible else "value"].to_numpy()
     y = np.repeat(rows, list(map(len, members)))
-    scale = Scale.of(with_units(hits.measure, hits), values)
+    scale = Scale.of(f"Irreducible part ({hits.units})" if is_irreducible else with_units(hits.measure, hits), values)
     ends = (np.column_stack([list(map(end, members)), rows]) for end in (min, max))
     hover = [joined(table["subset"].iloc[row]) for row in y]
     x = np.concatenate(members)
@@ -46,12 +47,12 @@ def hits_chart(hits: Hits, n: int) -> Chart:
         Points(x, y, "", (np.clip(values, scale.low, scale.high)[y], scale), 9, hover),
     ]
     labels, heading = [f"{value:.3g}" for value in values], "Value"
-    is_irreducible = hits.rank_by == "irreducibility"
     if (tested := "p_irreducible_familywise" if is_irreducible else "p_familywise") in table:
         labels = [f"{label}  ({p_text(p)})" for label, p in zip(labels, table[tested], strict=True)]
-        heading = f"Value, and family-wise p{' of irreducibility' if is_irreducible else ''}"
+        heading = "Value (family-wise p)"
+    subject = with_roles("irreducibility" if is_irreducible else hits.measure, hits.target, hits.given)
     return Chart(
-        capital(f"{with_roles(hits.measure, hits.target, hits.given)}: {len(table)} of {hits.n_subsets:,} subsets"),
+        capital(f"{subject}: {len(table)} of {hits.n_subsets:,} subsets"),
         Axis(names=[short(name) for name in names], limits=(-0.6, len(names) - 0.4)),
         Axis(heading, labels, (len(table) - 0.4, -0.6)),
         marks,

@@ -11,6 +11,8 @@ from infoscape.api.landscapes import landscape
 from infoscape.api.scans import scan
 from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import Estimator
+from infoscape.estimators.binned import Binned
+from infoscape.estimators.choice import CORRECTION
 from infoscape.plot.charts import Chart, joined
 from infoscape.plot.networks import network_chart
 from infoscape.plot.samples import scatter_chart
@@ -24,6 +26,7 @@ from infoscape.report.findings import (
     and_list,
     fine_findings,
     interaction_findings,
+    missed_by_bins,
     pair_findings,
     passing,
     triple_findings,
@@ -47,6 +50,10 @@ DEFAULTS = {"estimator": "auto", "base": 2, "random_state": 0, "null": "auto", "
 NOT_IN_CODE = ("n_jobs", "progress")
 SHAPED_PAIRS = 5
 FINDINGS = {"pairs": pair_findings, "triples": triple_findings, "interactions": interaction_findings}
+SERIAL = (
+    "Neighbouring rows resemble each other, as in a time series or in batches, so chance was judged by {null}, which "
+    "is stricter than shuffling. If a column names the batches, add it with --given."
+)
 TEXTS = {
     "pairs": "Mutual information is what one column tells about another, whatever the shape of their relation.",
     "fine": "Nearest neighbours need no bins, so they see structure that is finer than a bin.",
@@ -86,7 +93,7 @@ class Analysis:
     def document(self) -> Document:
         document = self._document
         with collecting_notes(document.left_out):
-            self._scan(self._plan.searches[0])
+            self._scan_pairs(self._plan.searches[0])
             for search in self._plan.searches[1:]:
                 with self._optional(search.subject):
                     self._scan(search)
@@ -108,6 +115,14 @@ class Analysis:
         except InfoscapeError as error:
             self._document.left_out.append(f"{subject}: {error}")
 
+    def _scan_pairs(self, search: Search) -> None:
+        try:
+            self._scan(search)
+        except InfoscapeError:  # too few rows bias the values, but a permutation test still holds
+            self._scan(replace(search, keywords={"estimator": Binned(correction=CORRECTION), **search.keywords}))
+        if "null" not in self._keywords and self._plan.is_serial:
+            self._document.left_out.append(SERIAL.format(null=self._results[0][1].null))
+
     def _scan(self, search: Search) -> None:
         self._results.append(
             (search, scan(self._table[:: search.stride], search.measure, search.order, **search.keywords))
@@ -126,10 +141,11 @@ class Analysis:
         judge = partial(fine_findings, binned) if search.kind == "fine" else FINDINGS[search.kind]
         self._document.findings += judge(hits, len(self._results))
         charts = [self._overview(hits, found)] if len(found) and search.kind != "fine" else []
-        best = found[~found["subset"].isin(self._passing(binned)["subset"])] if search.kind == "fine" else found
+        best = missed_by_bins(binned, hits, len(self._results)) if search.kind == "fine" else found
         if len(best) and len(columns := [*best["subset"].iloc[0], *hits.target]) <= 3:
             charts.append(scatter_chart(self._table, columns, f"The strongest: {joined(columns)}"))
-        self._document.sections.append(Section(search.subject, TEXTS[search.kind], charts, [hits_table(hits, found)]))
+        text = f"{TEXTS[search.kind]} Significant among those listed: {len(found) or 'none'}."
+        self._document.sections.append(Section(search.subject, text, charts, [hits_table(hits, found)]))
 
     def _overview(self, hits: Hits, found: "pd.DataFrame") -> Chart:
         if hits.measure != "mutual_information":

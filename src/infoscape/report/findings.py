@@ -38,12 +38,15 @@ def pair_findings(hits: Hits, n_tests: int) -> list[Finding]:
     return _finding("dependence", hits, found, forms, is_cut=len(hits.table) == len(found) < hits.n_subsets)
 
 
-def fine_findings(binned: Hits, hits: Hits, n_tests: int) -> list[Finding]:
-    """Only what the bins missed."""
+def missed_by_bins(binned: Hits, hits: Hits, n_tests: int) -> "pd.DataFrame":
     found, known = passing(hits, DEPENDENCE, n_tests), passing(binned, DEPENDENCE, n_tests)
     if len(known) == len(binned.table) < binned.n_subsets:  # weaker pairs may be significant too, but are not listed
         found = found[found["value"] > 2 * known["value"].min()]
-    found = found[~found["subset"].isin(known["subset"])]
+    return found[~found["subset"].isin(known["subset"])]
+
+
+def fine_findings(binned: Hits, hits: Hits, n_tests: int) -> list[Finding]:
+    found = missed_by_bins(binned, hits, n_tests)
     one, many = ("column that tells", "columns that tell") if hits.target else ("dependent pair", "dependent pairs")
     ending = (
         f" about {and_list(hits.target)}" if hits.target else ""
@@ -66,7 +69,9 @@ def triple_findings(hits: Hits, n_tests: int) -> list[Finding]:
 def interaction_findings(hits: Hits, n_tests: int) -> list[Finding]:
     """Synergy is not interaction: only the test of irreducibility earns that word."""
     found, size = passing(hits, INTERACTION, n_tests), f"{hits.table['order'].iloc[0]} columns"
-    claim = (f" on {and_list(hits.target)}" if hits.target else "") + ", beyond what any fewer of them explain"
+    claim = (
+        f" to tell about {and_list(hits.target)}" if hits.target else ""
+    ) + ", beyond what any fewer of them explain"
     forms = (f"group of {size} interacts{claim}", f"groups of {size} interact{claim}")
     return _finding("interaction", hits, found, forms, is_cut=len(found) == len(hits.table) < hits.n_subsets)
 

@@ -20,6 +20,7 @@ from infoscape.estimators.binned import Binned, supported_bins
 from infoscape.estimators.choice import chosen, for_scan
 from infoscape.estimators.knn import KNN
 from infoscape.inference.irreducibility import Irreducibility
+from infoscape.inference.nulls import Null
 from infoscape.inference.replicates import OVERHEAD_SECONDS
 from infoscape.lattice.measures import measure_named
 from infoscape.lattice.ranks import MOST_SUBSETS, Block
@@ -41,8 +42,8 @@ BAND_PERMUTATIONS = 39
 
 Kind = Literal["pairs", "fine", "triples", "interactions"]
 SUBJECTS = {
-    "pairs": "Pairs",
-    "fine": "Pairs by nearest neighbours",
+    "pairs": "{pairs}",
+    "fine": "{pairs} by nearest neighbours",
     "triples": "Redundancy and synergy of triples",
     "interactions": "Interactions of {order} columns",
 }
@@ -66,7 +67,7 @@ class Search:
 
     @property
     def subject(self) -> str:
-        return SUBJECTS[self.kind].format(order=self.order)
+        return SUBJECTS[self.kind].format(order=self.order, pairs="Pairs" if self.order > 1 else "Single columns")
 
     def having(self, **keywords: Any) -> "Search":
         return replace(self, keywords=self.keywords | keywords)
@@ -82,6 +83,7 @@ class Plan:
         missing = keywords.get("missing", "available")
         self.question = table_question(own, missing, None, keywords.get("target"), keywords.get("given"))
         self.question.expand_rows()
+        self.is_serial = Null(self.question.dataset, self.question.roles, "auto").is_serial
         self.left_out: list[str] = []
         candidates = self._candidates(max_order)
         self.searches = [search for each in candidates if (search := self._fitted(each, len(candidates)))]
@@ -128,6 +130,8 @@ class Plan:
                 f"{search.subject}: to fit the budget, only the {len(columns):,} most varied of "
                 f"{len(self.question.roles.members):,} columns were used."
             )
+        elif search.stride > 1 and self.question.left_out:  # thinned row numbers would no longer look like them
+            search = search.having(columns=list(self.question.dataset.names(self.question.roles.members)))
         return search.having(permutations=count or None)
 
     def _permutation_counts(self, search: Search, n_tests: int) -> list[int]:

@@ -8,6 +8,7 @@ from infoscape.api.correlations import integrated_correlation
 from infoscape.api.quantities import information_quality_ratio
 from infoscape.api.topology import information_complex, information_paths
 from infoscape.errors import InfoscapeError
+from infoscape.lattice.measures import measure_named
 from infoscape.plot.landscapes import (
     Layers,
     entropy_energy_chart,
@@ -36,8 +37,10 @@ def hits_table(hits: Hits, significant: "pd.DataFrame | None" = None) -> Table:
         unjudged = [name for name in frame if hits.permutations and "irreducible" in str(name)]
         frame = frame.drop(columns=unjudged)
         frame.insert(1, "significant", frame.index.isin(significant.index))
-    subject = capital(with_roles(hits.measure, hits.target, hits.given))
-    return Table(f"{subject}, in {hits.units}: the best {len(frame):,} of {hits.n_subsets:,} subsets", frame)
+    unitless = measure_named(hits.measure).unitless
+    subject = capital(with_roles(hits.measure, hits.target, hits.given)) + ("" if unitless else f", in {hits.units}")
+    share = f"the best {len(frame):,} of" if len(frame) < hits.n_subsets else "all"
+    return Table(f"{subject}: {share} {hits.n_subsets:,} subsets", frame)
 
 
 def landscape_section(land: Landscape, target: Any = None, given: Any = None) -> Section:
