@@ -60,7 +60,7 @@ def test_structure_finer_than_the_bins_is_caught(analyze, rng):
         "99",
     )
     assert named(result, "dependence") == ["x and y"]
-    assert "only without bins" in result["findings"][0]["statement"]
+    assert "only by nearest neighbours" in result["findings"][0]["statement"]
     assert "isc.integrated_correlation(table['x'], table['y'])" in result["code"]
 
 
@@ -106,6 +106,15 @@ def test_time_series_and_tiny_tables_come_with_a_caution(analyze, rng):
     tiny = analyze({name: rng.choice(list("pqrstu"), 18) for name in "ab"}, "--permutations", "99")
     assert not tiny["findings"]
     assert "undersampled" in tiny["left_out"][0]
+
+
+def test_columns_that_cannot_be_used_are_named_and_spare_the_rest(analyze, rng):
+    a, postcode = rng.integers(3, size=300), rng.integers(200, size=300).astype(str)
+    sparse = np.where(np.arange(300) % 5, np.nan, rng.integers(2, size=300))
+    result = analyze({"a": a, "b": a > 0, "postcode": np.char.add("Z", postcode), "sparse": sparse}, "--max-order", "2")
+    assert named(result, "dependence") == ["a and b"]
+    assert any(note.startswith("Left out 'postcode'") for note in result["left_out"])
+    assert "land = isc.landscape(table, 2, columns=['a', 'b'])" in result["code"]
 
 
 def test_gametes(analyze, public_table):

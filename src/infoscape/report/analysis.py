@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from infoscape import __version__
 from infoscape.api.landscapes import landscape
 from infoscape.api.scans import scan
-from infoscape.errors import InfoscapeError
+from infoscape.errors import InfoscapeError, listing
 from infoscape.estimators.base import Estimator
 from infoscape.estimators.binned import Binned
 from infoscape.estimators.choice import CORRECTION
@@ -88,6 +88,7 @@ class Analysis:
         self._plan = Plan(table, self._keywords, budget, max_order)
         subtitle = f"{self._plan.question.dataset.n_rows:,} rows, {len(self._plan.question.roles.columns):,} columns"
         self._document = Document(title, subtitle, "", code=[f"table = {source}"])
+        self._document.left_out += self._plan.question.notes
         self._results: list[tuple[Search, Hits]] = []
 
     def document(self) -> Document:
@@ -120,13 +121,17 @@ class Analysis:
             self._scan(search)
         except InfoscapeError:  # too few rows bias the values, but a permutation test still holds
             self._scan(replace(search, keywords={"estimator": Binned(correction=CORRECTION), **search.keywords}))
+        if untested := self._untested():
+            self._document.left_out.append(
+                f"Left out {listing(untested)}: too many labels, or too few values, for the rows."
+            )
         if "null" not in self._keywords and self._plan.is_serial:
             self._document.left_out.append(SERIAL.format(null=self._results[0][1].null))
 
     def _scan(self, search: Search) -> None:
-        self._results.append(
-            (search, scan(self._table[:: search.stride], search.measure, search.order, **search.keywords))
-        )
+        with collecting_notes(self._document.left_out, f"{search.subject}: "):
+            hits = scan(self._table[:: search.stride], search.measure, search.order, **search.keywords)
+        self._results.append((search, hits))
         rows = "table" if search.stride == 1 else f"table[::{search.stride}]"
         name = f"interactions_of_{search.order}" if search.kind == "interactions" else search.kind
         self._document.code.append(
@@ -171,6 +176,14 @@ class Analysis:
             functions = ("integrated_correlation", "information_quality_ratio")
             self._document.code += [call(function, columns, *weights, **options) for function in functions]
 
+    def _untested(self) -> list[Hashable]:
+        """The columns that have no pair which the rows support, as far as the list of pairs shows."""
+        hits = self._results[0][1]
+        if not hits.n_unsupported or len(hits.table) + hits.n_unsupported < hits.n_subsets:
+            return []
+        seen = {*hits.left_out, *hits.target, *hits.given}.union(*hits.table["subset"])
+        return [name for name in hits.kinds if name not in seen]
+
     def _add_landscape(self) -> None:
         if (order := self._plan.landscape_order) is None:
             return
@@ -178,12 +191,19 @@ class Analysis:
             key: value for key, value in self._keywords.items() if key in FOR_LANDSCAPE and value != "available"
         }
         roles = {key: self._keywords[key] for key in ("target", "given") if key in self._keywords}
-        with collecting_notes(self._document.left_out, "In the landscape: "):
-            land = landscape(self._table, order, **keywords)
-            self._document.sections += [
-                landscape_section(land, **roles),
-                *(topology_sections(land) if self._document.findings and not roles else []),
+        if spoilers := [*self._untested(), *self._plan.sparse_columns()]:
+            question = self._plan.question
+            keywords["columns"] = [
+                name for name in question.dataset.names(question.roles.columns) if name not in spoilers
             ]
+            order = min(order, len(keywords["columns"]))
+            self._document.left_out.append(
+                f"The landscape leaves out {listing(dict.fromkeys(spoilers))}, which would leave it too few rows."
+            )
+        with collecting_notes(self._document.left_out, "The landscape: "):
+            land = landscape(self._table, order, **keywords)
+            self._document.sections.append(landscape_section(land, **roles))
+            self._document.sections += topology_sections(land) if self._document.findings and not roles else []
         measure = "mutual_information" if "target" in roles else "co_information"
         self._document.code += [
             f"land = {call('landscape', 'table', str(order), **keywords)}",

@@ -50,7 +50,7 @@ def fine_findings(binned: Hits, hits: Hits, n_tests: int) -> list[Finding]:
     one, many = ("column that tells", "columns that tell") if hits.target else ("dependent pair", "dependent pairs")
     ending = (
         f" about {and_list(hits.target)}" if hits.target else ""
-    ) + " showed only without bins, by nearest neighbours"
+    ) + " showed only by nearest neighbours, which see finer structure"
     return _finding("dependence", hits, found, (f"more {one}{ending}", f"more {many}{ending}"))
 
 

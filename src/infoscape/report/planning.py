@@ -14,7 +14,7 @@ from infoscape.api.landscapes import MODEST_SUBSETS
 from infoscape.api.preparation import Table, table_question
 from infoscape.data.dataset import Roles
 from infoscape.engine.sweep import Sweep
-from infoscape.errors import InfoscapeError
+from infoscape.errors import InfoscapeError, listing
 from infoscape.estimators.base import Estimator
 from infoscape.estimators.binned import Binned, supported_bins
 from infoscape.estimators.choice import chosen, for_scan
@@ -89,6 +89,17 @@ class Plan:
         self.searches = [search for each in candidates if (search := self._fitted(each, len(candidates)))]
         self.landscape_order = self._landscape_order()
 
+    def sparse_columns(self) -> list[Hashable]:
+        """Those with the most gaps, without which at least half of the rows are complete."""
+        dataset, sparse = self.question.dataset, []
+        complete = np.ones(len(dataset), bool)
+        for position in sorted(self.question.roles.members, key=lambda j: dataset.columns[j].n_missing):
+            if (both := complete & dataset.is_complete([position])).mean() >= 0.5:
+                complete = both
+            else:
+                sparse.append(dataset.columns[position].name)
+        return sparse
+
     def _search(self, kind: Kind, measure: str, order: int) -> Search:
         return Search(kind, measure, order, self._keywords | KEYWORDS[kind])
 
@@ -99,6 +110,8 @@ class Plan:
         highest = min(len(roles.members), pair + USUAL_STEPS if max_order is None else max_order)
         if highest < pair:
             raise InfoscapeError(" ".join(["Dependence needs at least two columns.", *self.question.notes]))
+        if constants := [column.name for column in dataset.select(roles.target).columns if len(column.levels) < 2]:
+            raise InfoscapeError(f"The target {listing(constants)} never varies. Choose another.")
         searches = [self._search("pairs", "mutual_information", pair)]
         has_continuous = any(dataset.columns[j].kind == "continuous" for j in roles.members + roles.target)
         if has_continuous and not isinstance(self._estimator(searches[0]), KNN):
