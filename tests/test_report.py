@@ -113,8 +113,18 @@ def test_columns_that_cannot_be_used_are_named_and_spare_the_rest(analyze, rng):
     sparse = np.where(np.arange(300) % 5, np.nan, rng.integers(2, size=300))
     result = analyze({"a": a, "b": a > 0, "postcode": np.char.add("Z", postcode), "sparse": sparse}, "--max-order", "2")
     assert named(result, "dependence") == ["a and b"]
-    assert any(note.startswith("Left out 'postcode'") for note in result["left_out"])
+    assert any("left out 'postcode', 'sparse'" in note for note in result["left_out"])
     assert "land = isc.landscape(table, 2, columns=['a', 'b'])" in result["code"]
+
+
+def test_an_interaction_among_too_many_pairs_is_found_by_screening(analyze, rng):
+    genotypes = rng.integers(2, size=(600, 400))
+    table = (
+        pd.DataFrame(genotypes).add_prefix("g").assign(y=genotypes[:, 7] ^ genotypes[:, 300] ^ (rng.random(600) < 0.2))
+    )
+    result = analyze(table, "--target", "y", "--budget", "1", "--max-order", "2", "--permutations", "39")
+    assert named(result, "interaction") == ["g7 and g300"]
+    assert any("most synergy were tested" in note for note in result["left_out"])
 
 
 def test_gametes(analyze, public_table):

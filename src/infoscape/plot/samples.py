@@ -66,7 +66,7 @@ def _placed(column: Column, rng: np.random.Generator) -> tuple[Array, Axis]:
     """Equal values of a column with few are spread a little, so that they can be seen."""
     if column.is_label or column.kind == "discrete":
         spread = column.codes + rng.uniform(-JITTER, JITTER, len(column.codes))
-        return spread, Axis(short(column.name), _level_names(column))
+        return spread, Axis(short(column.name), _level_names(column), (-0.5, len(column.levels) - 0.5))
     values, label = _numbers(column)
     return values, Axis(label)
 

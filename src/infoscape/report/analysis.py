@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from infoscape import __version__
 from infoscape.api.landscapes import landscape
 from infoscape.api.scans import scan
-from infoscape.errors import InfoscapeError, listing
+from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import Estimator
 from infoscape.estimators.binned import Binned
 from infoscape.estimators.choice import CORRECTION
@@ -121,10 +121,6 @@ class Analysis:
             self._scan(search)
         except InfoscapeError:  # too few rows bias the values, but a permutation test still holds
             self._scan(replace(search, keywords={"estimator": Binned(correction=CORRECTION), **search.keywords}))
-        if untested := self._untested():
-            self._document.left_out.append(
-                f"Left out {listing(untested)}: too many labels, or too few values, for the rows."
-            )
         if "null" not in self._keywords and self._plan.is_serial:
             self._document.left_out.append(SERIAL.format(null=self._results[0][1].null))
 
@@ -142,6 +138,11 @@ class Analysis:
         return passing(hits, DEPENDENCE if hits.permutations else INTERACTION, len(self._results))
 
     def _write_up(self, search: Search, hits: Hits) -> None:
+        if search.kind == "interactions":  # a screened search has p-values for dependence too, from few permutations
+            table = hits.table.drop(columns=["p_value", "p_familywise", "q_value"], errors="ignore")
+            hits = replace(
+                hits, table=table.sort_values("p_irreducible", kind="stable"), rank_by="irreducibility", permutations=0
+            )
         binned, found = self._results[0][1], self._passing(hits)
         judge = partial(fine_findings, binned) if search.kind == "fine" else FINDINGS[search.kind]
         self._document.findings += judge(hits, len(self._results))
@@ -176,14 +177,6 @@ class Analysis:
             functions = ("integrated_correlation", "information_quality_ratio")
             self._document.code += [call(function, columns, *weights, **options) for function in functions]
 
-    def _untested(self) -> list[Hashable]:
-        """The columns that have no pair which the rows support, as far as the list of pairs shows."""
-        hits = self._results[0][1]
-        if not hits.n_unsupported or len(hits.table) + hits.n_unsupported < hits.n_subsets:
-            return []
-        seen = {*hits.left_out, *hits.target, *hits.given}.union(*hits.table["subset"])
-        return [name for name in hits.kinds if name not in seen]
-
     def _add_landscape(self) -> None:
         if (order := self._plan.landscape_order) is None:
             return
@@ -191,15 +184,8 @@ class Analysis:
             key: value for key, value in self._keywords.items() if key in FOR_LANDSCAPE and value != "available"
         }
         roles = {key: self._keywords[key] for key in ("target", "given") if key in self._keywords}
-        if spoilers := [*self._untested(), *self._plan.sparse_columns()]:
-            question = self._plan.question
-            keywords["columns"] = [
-                name for name in question.dataset.names(question.roles.columns) if name not in spoilers
-            ]
-            order = min(order, len(keywords["columns"]))
-            self._document.left_out.append(
-                f"The landscape leaves out {listing(dict.fromkeys(spoilers))}, which would leave it too few rows."
-            )
+        if self._plan.landscape_columns:
+            keywords["columns"] = self._plan.landscape_columns
         with collecting_notes(self._document.left_out, "The landscape: "):
             land = landscape(self._table, order, **keywords)
             self._document.sections.append(landscape_section(land, **roles))
@@ -220,9 +206,9 @@ class Analysis:
             sentences.append(
                 f"The {spoken(hits.measure)} of {subsets} was estimated from {hits.rows:,} rows by "
                 f"{hits.estimator!r}, and compared with the extremes of {hits.permutations:,} {hits.null}."
-                if hits.permutations
-                else f"Each of {subsets} was tested against a model without its top-order term, by a chi-squared "
-                f"law calibrated on {hits.null}, with Bonferroni's correction."
+                if search.kind != "interactions"
+                else f"The best of {subsets} were tested against a model without their top-order term, by a chi-squared "
+                f"law calibrated on {hits.null}, with Bonferroni's correction for them all."
             )
         sentences.append(
             f"These family-wise p-values were multiplied by {len(self._results)}, the number of scans, and judged at "

@@ -3,7 +3,7 @@
 Work is estimated from the table's shape, never timed, so every run makes the same choice.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from math import comb
 from typing import Any, Literal
@@ -12,6 +12,7 @@ import numpy as np
 
 from infoscape.api.landscapes import MODEST_SUBSETS
 from infoscape.api.preparation import Table, table_question
+from infoscape.data.columns import MOST_DISCRETE_LEVELS
 from infoscape.data.dataset import Roles
 from infoscape.engine.sweep import Sweep
 from infoscape.errors import InfoscapeError, listing
@@ -39,6 +40,8 @@ MOVE_SECONDS, CELL_SECONDS = 1e-4, 5e-8
 """What a null copy costs for each column that it moves, and for each cell of that column."""
 MOST_LANDSCAPE_ORDER = 6
 BAND_PERMUTATIONS = 39
+MOST_GAPS = 0.8
+ROWS_PER_LABEL = 20
 
 Kind = Literal["pairs", "fine", "triples", "interactions"]
 SUBJECTS = {
@@ -53,6 +56,8 @@ KEYWORDS: dict[Kind, dict[str, Any]] = {
     "triples": {"top": 20, "direction": "both"},
     "interactions": {"top": 20, "rank_by": "irreducibility", "permutations": None},  # that test needs none
 }
+SCREENING = {"top": 200, "rank_by": "value", "permutations": 19}
+"""Synergy is far quicker to rank by, and any number of permutations has the hits tested for irreducibility."""
 
 
 @dataclass(frozen=True)
@@ -87,18 +92,9 @@ class Plan:
         self.left_out: list[str] = []
         candidates = self._candidates(max_order)
         self.searches = [search for each in candidates if (search := self._fitted(each, len(candidates)))]
-        self.landscape_order = self._landscape_order()
-
-    def sparse_columns(self) -> list[Hashable]:
-        """Those with the most gaps, without which at least half of the rows are complete."""
-        dataset, sparse = self.question.dataset, []
-        complete = np.ones(len(dataset), bool)
-        for position in sorted(self.question.roles.members, key=lambda j: dataset.columns[j].n_missing):
-            if (both := complete & dataset.is_complete([position])).mean() >= 0.5:
-                complete = both
-            else:
-                sparse.append(dataset.columns[position].name)
-        return sparse
+        kept = self._without(self._thin_columns() | self._gappy_columns(), "The landscape")
+        self.landscape_columns = kept and kept + self._names(self.question.roles.fixed)
+        self.landscape_order = self._landscape_order(len(kept or self.question.roles.members))
 
     def _search(self, kind: Kind, measure: str, order: int) -> Search:
         return Search(kind, measure, order, self._keywords | KEYWORDS[kind])
@@ -115,7 +111,9 @@ class Plan:
         searches = [self._search("pairs", "mutual_information", pair)]
         has_continuous = any(dataset.columns[j].kind == "continuous" for j in roles.members + roles.target)
         if has_continuous and not isinstance(self._estimator(searches[0]), KNN):
-            searches.append(self._search("fine", "mutual_information", pair))
+            fine = self._search("fine", "mutual_information", pair)
+            kept = self._without(self._thin_columns(), fine.subject)
+            searches.append(fine.having(columns=kept) if kept else fine)
         for order in range(pair + 1, highest + 1):
             if supported_bins(dataset, roles, order) < 2:
                 self.left_out.append(f"Groups of {order} or more: {dataset.n_rows:,} rows are too few.")
@@ -126,31 +124,72 @@ class Plan:
 
     def _fitted(self, search: Search, n_tests: int) -> Search | None:
         """Give up permutations first, then rows or columns, and last the search itself."""
-        counts, allowance = self._permutation_counts(search, n_tests), SHARE * self._seconds_left
-        seconds = self._cost(search)
+        allowance, seconds = SHARE * self._seconds_left, self._cost(search)
+        if search.kind == "interactions" and seconds(search, 0) > allowance:
+            search = search.having(**SCREENING, direction="highest" if self.question.roles.target else "lowest")
+            seconds = self._cost(search)
+        counts, whole = self._permutation_counts(search, n_tests), search
         while seconds(search, counts[-1]) > allowance and (smaller := self._smaller(search)):
             search = smaller
         count = next((count for count in counts if seconds(search, count) <= allowance), counts[-1])
         if seconds(search, count) > allowance and search.kind != "pairs":
             needed = seconds(search, count) / CORES
-            self.left_out.append(f"{search.subject}: about {needed:,.0f} s of work, more than the budget allows.")
+            self.left_out.append(f"{search.subject}: about {needed:,.0f} s of work, more than its share of the budget.")
             return None
         self._seconds_left -= min(seconds(search, count), allowance)
-        if search.stride > 1:
-            self.left_out.append(f"{search.subject}: to fit the budget, only one row in {search.stride} was used.")
-        if columns := search.keywords.get("columns"):
-            self.left_out.append(
-                f"{search.subject}: to fit the budget, only the {len(columns):,} most varied of "
-                f"{len(self.question.roles.members):,} columns were used."
-            )
-        elif search.stride > 1 and self.question.left_out:  # thinned row numbers would no longer look like them
-            search = search.having(columns=list(self.question.dataset.names(self.question.roles.members)))
+        self.left_out += [f"{search.subject}: to fit the budget, only {cut}." for cut in self._cuts(whole, search)]
+        if search.stride > 1 and self.question.left_out and "columns" not in search.keywords:
+            search = search.having(
+                columns=self._names(self.question.roles.members)
+            )  # thinned row numbers look like data
         return search.having(permutations=count or None)
+
+    def _cuts(self, whole: Search, search: Search) -> Iterator[str]:
+        if search.stride > 1:
+            yield f"one row in {search.stride} was used"
+        if (columns := search.keywords.get("columns", ())) != whole.keywords.get("columns", ()):
+            yield f"the {len(columns):,} most varied of {len(self.question.roles.members):,} columns were used"
+        if search.keywords.get("rank_by") == "value":
+            yield f"the {search.keywords['top']} groups with the most synergy were tested"
+
+    def _names(self, positions: Iterable[int]) -> list[Hashable]:
+        return list(self.question.dataset.names(positions))
+
+    def _without(self, spoilers: set[int], subject: str) -> list[Hashable] | None:
+        """The columns that remain, or None for all."""
+        members, needed = self.question.roles.members, 1 if self.question.roles.target else 2
+        if not spoilers or len(members) - len(spoilers) < needed:
+            return None
+        self.left_out.append(
+            f"{subject}: left out {listing(self._names(sorted(spoilers)))}, with too many labels or gaps."
+        )
+        return self._names(j for j in members if j not in spoilers)
+
+    def _thin_columns(self) -> set[int]:
+        """Those whose estimates are so noisy that their chance values would hide the real ones of others."""
+        columns = {j: self.question.dataset.columns[j] for j in self.question.roles.members}
+        return {
+            j
+            for j, column in columns.items()
+            if column.n_missing > MOST_GAPS * len(column.codes)
+            or (column.is_label and len(column.levels) > max(MOST_DISCRETE_LEVELS, len(column.codes) / ROWS_PER_LABEL))
+        }
+
+    def _gappy_columns(self) -> set[int]:
+        """Those with the most gaps, without which at least half of the rows are complete."""
+        dataset, gappy = self.question.dataset, set()
+        complete = np.ones(len(dataset), bool)
+        for position in sorted(self.question.roles.members, key=lambda j: dataset.columns[j].n_missing):
+            if (both := complete & dataset.is_complete([position])).mean() >= 0.5:
+                complete = both
+            else:
+                gappy.add(position)
+        return gappy
 
     def _permutation_counts(self, search: Search, n_tests: int) -> list[int]:
         """Those that leave room for a significant result, most first."""
         if search.kind == "interactions":
-            return [0]
+            return [search.keywords["permutations"] or 0]
         least, asked = round(n_tests / LEVEL) * (1 + (search.kind == "triples")) - 1, self._keywords.get("permutations")
         if asked is not None and asked < least:
             raise InfoscapeError(f"With {asked} permutations nothing could be significant. Use at least {least}.")
@@ -182,7 +221,7 @@ class Plan:
         whole = Block.whole(n, search.order)
         if whole.size > MOST_SUBSETS:
             return lambda *_: 1e-9 * whole.size
-        if search.kind == "interactions":
+        if search.keywords.get("rank_by") == "irreducibility":
             once = whole.size * Irreducibility(self.question.dataset, model.roles, search.order, False).seconds
         else:
             once = Sweep(model, measure_named(search.measure), [whole]).demand().seconds
@@ -194,11 +233,11 @@ class Plan:
 
         return seconds
 
-    def _landscape_order(self) -> int | None:
+    def _landscape_order(self, n_members: int) -> int | None:
         """The highest order that the rows support and whose chance band fits, with the fixed columns counted."""
         dataset, roles = self.question.dataset, self.question.roles
         together, best = Roles(roles.columns), None
-        for order in range(1 if roles.target else 2, min(len(roles.members), MOST_LANDSCAPE_ORDER) + 1):
+        for order in range(1 if roles.target else 2, min(n_members, MOST_LANDSCAPE_ORDER) + 1):
             total = order + len(roles.fixed)
             search = Search("pairs", "co_information", order, {"estimator": self._keywords.get("estimator", "binned")})
             if comb(len(roles.columns), total) > MODEST_SUBSETS or (
@@ -209,5 +248,5 @@ class Plan:
                 break
             best = total
         if best is None:
-            self.left_out.append("The landscape and its figures: more work than the budget allows.")
+            self.left_out.append("The landscape and its figures: more work than their share of the budget.")
         return best
