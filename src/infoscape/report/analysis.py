@@ -207,8 +207,8 @@ class Analysis:
                 f"The {spoken(hits.measure)} of {subsets} was estimated from {hits.rows:,} rows by "
                 f"{hits.estimator!r}, and compared with the extremes of {hits.permutations:,} {hits.null}."
                 if search.kind != "interactions"
-                else f"The best of {subsets} were tested against a model without their top-order term, by a chi-squared "
-                f"law calibrated on {hits.null}, with Bonferroni's correction for them all."
+                else f"The best of {subsets} were tested against a model without their top-order term, by a "
+                f"chi-squared law calibrated on {hits.null}, with Bonferroni's correction for them all."
             )
         sentences.append(
             f"These family-wise p-values were multiplied by {len(self._results)}, the number of scans, and judged at "
