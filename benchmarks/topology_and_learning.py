@@ -7,9 +7,11 @@ LUCAS and GAMETES are read from the folder that INFOSCAPE_TEST_DATA names.
 import os
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
+from scipy.signal import lfilter
 from sklearn import datasets
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
@@ -37,6 +39,9 @@ def complex_speed():
         for threshold in (None, 0):
             found, seconds = cpu_seconds(isc.information_complex, land, threshold)
             print(f"{name}, threshold {threshold}: {found.n_reachable:,} sets reached in {seconds:.1f} s")
+    land = isc.landscape(isc.Covariance(np.eye(22) + 3, 10**7), 22)
+    found, seconds = cpu_seconds(isc.information_complex, land)
+    print(f"one normal factor, every step tested: {found.n_reachable:,} sets reached in {seconds:.1f} s")
 
 
 def false_findings():
@@ -47,6 +52,11 @@ def false_findings():
         fits = (isc.InformationSelector().fit(draw(size=(500, 20)), draw(size=500)) for _ in range(NOISE_RUNS))
         kept = sum(fit.support_.any() for fit in fits)
         print(f"{name} noise, of {NOISE_RUNS} runs: {edges} complexes have an edge, {kept} selectors keep a column")
+    warnings.simplefilter("ignore", isc.InfoscapeWarning)
+    for memory in (0.3, 0.9):
+        series = (lfilter([1], [1, -memory], rng.normal(size=(500, 10)), axis=0) for _ in range(NOISE_RUNS))
+        edges = sum(isc.information_complex(table).dimension > 0 for table in series)
+        print(f"series with lag-1 correlation {memory}, of {NOISE_RUNS} runs: {edges} complexes have an edge")
 
 
 def labelled_tables():

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 from sklearn import datasets
 from tables import coded_tables
 
@@ -145,3 +146,18 @@ def test_betti_numbers_have_a_limit(rng, monkeypatch):
 def test_bad_arguments(rng, options, message):
     with pytest.raises(isc.InfoscapeError, match=message):
         isc.information_complex(isc.landscape(rng.normal(size=(50, 4)), 2), **options)
+
+
+@pytest.mark.filterwarnings("ignore:.* are autocorrelated")
+@pytest.mark.parametrize("estimator", ["auto", "copula"])
+@pytest.mark.parametrize("memory", [0.6, 0.9])
+def test_independent_series_give_only_vertices(rng, estimator, memory):
+    runs = [lfilter([1], [1, -memory], rng.normal(size=(400, 8)), axis=0) for _ in range(20)]
+    assert sum(isc.information_complex(table, estimator=estimator).dimension == 0 for table in runs) >= 18
+    runs[0][:, 1] += 2 * runs[0][:, 0]
+    assert isc.information_complex(runs[0], estimator=estimator).faces(2) == [(0, 1)]
+
+
+def test_rows_sorted_into_groups_are_no_series(rng):
+    iris = datasets.load_iris().data
+    assert isc.information_complex(iris).facets == isc.information_complex(rng.permutation(iris)).facets

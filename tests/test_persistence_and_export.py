@@ -40,7 +40,7 @@ def test_persistence_refusals(rng, monkeypatch):
     with pytest.raises(isc.InfoscapeError, match="differential entropies"):
         isc.information_persistence(table[:, :4], "entropy", estimator="gaussian")
     monkeypatch.setitem(sys.modules, "gudhi", None)
-    with pytest.raises(isc.InfoscapeError, match=r"infoscape\[persistence\]"):
+    with pytest.raises(isc.InfoscapeError, match="pip install gudhi"):
         isc.information_persistence(XOR)
 
 

@@ -1,7 +1,6 @@
 """Paths, complexes and persistence of a landscape, and their export."""
 
 import json
-from collections.abc import Hashable
 from dataclasses import replace
 from math import comb, inf
 from numbers import Real
@@ -15,10 +14,9 @@ from infoscape.api.preparation import Table, announce, table_question
 from infoscape.api.quantities import Options
 from infoscape.data.columns import Array
 from infoscape.data.gaps import POLICIES
-from infoscape.data.serial import is_smooth
 from infoscape.engine.budget import Demand, require_fit
 from infoscape.engine.runner import Runner
-from infoscape.errors import InfoscapeError, check_choice, listing, whole_number
+from infoscape.errors import InfoscapeError, check_choice, listing, share, whole_number
 from infoscape.estimators.binned import Binned
 from infoscape.estimators.choice import chosen
 from infoscape.files.folders import PathLike
@@ -27,7 +25,7 @@ from infoscape.results.landscapes import Landscape
 from infoscape.topology.complexes import InformationComplex
 from infoscape.topology.descent import STEP_SECONDS, Descent, closure
 from infoscape.topology.networks import Hypergraph
-from infoscape.topology.noise import SlopeTest, checked_level
+from infoscape.topology.noise import SlopeTest
 from infoscape.topology.paths import GreedyWalk
 from infoscape.topology.persistence import DISTANCE, MONOTONE, persistence_pairs
 from infoscape.topology.steps import Steps
@@ -80,14 +78,14 @@ def information_paths(
     check_choice("direction", direction, ("highest", "lowest"))
     check_choice("measure", measure, ("co_information", "entropy"))
     _check_threshold(threshold)
-    level = checked_level(level)
+    level = share("level", level)
     land = _given_landscape(data, max_order, columns, options) or _unstored(data, max_order, columns, options)
     with Runner(land._n_jobs, options.get("progress", "auto")) as runner:
         steps = Steps(land, runner)
         places = np.flatnonzero(steps.levels > 1).tolist() if starts is None else _places(land, starts)
         walk = GreedyWalk(steps, SlopeTest(steps, level, is_anchored=False), measure, direction, threshold)
         paths = walk.paths(places, land.max_order)
-    announce(_serial_notes(land) if threshold is None else [])
+    announce(walk.test.notes if threshold is None else [])
     names = land.columns
     frame = pd.DataFrame(
         {
@@ -130,7 +128,7 @@ def information_complex(
         Cut the landscape at this order.
     """
     _check_threshold(threshold)
-    level = checked_level(level)
+    level = share("level", level)
     land = _given_landscape(data, max_order, columns, options) or landscape(data, max_order, columns=columns, **options)
     n, anchors = len(land.columns), _places(land, target)
     if target is not None and len(anchors) != 1:
@@ -141,7 +139,7 @@ def information_complex(
         rule = SlopeTest(steps, level, bool(anchors)) if threshold is None else threshold
         tiers = list(Descent(steps, rule).tiers(np.array(anchors or range(n))))
         is_face, facets = closure(n, tiers, runner)
-    announce(notes := _serial_notes(land) if threshold is None else [])
+    announce(notes := rule.notes if isinstance(rule, SlopeTest) else [])
     if is_truncated := len(tiers) == land.max_order < n:
         notes.append(f"Paths were cut at order {land.max_order}, where the landscape stops.")
     return InformationComplex(
@@ -323,11 +321,3 @@ def _complex_demand(n: int, order: int) -> Demand:
     sizes = [comb(n, k) for k in range(1, order + 1)]
     n_steps = sum(k * size for k, size in enumerate(sizes, 1))
     return Demand(sum(sizes), BYTES_PER_CLIMBED_SUBSET * max(sizes) + 2 * sum(sizes), 2 * STEP_SECONDS * n_steps)
-
-
-def _serial_notes(land: Landscape) -> list[str]:
-    columns = [] if land._dataset.is_summary else land._dataset.select(land._members).columns
-    smooth: list[Hashable] = [column.name for column in columns if is_smooth(column)]
-    if len(smooth) < 2:
-        return []
-    return [f"{listing(smooth)} are autocorrelated, but the test of a step takes the rows as independent."]

@@ -64,12 +64,12 @@ def _by_order(dataset: Dataset, roles: Roles, max_order: int, is_coarsest: bool,
     levels = np.array([len(column.levels) for column in dataset.columns], float)
     most_cells = len(dataset) / (1 if is_coarsest else ROWS_PER_CELL)
     top = int(np.clip(CANDIDATE_WORK / len(dataset) / levels[roles.target[0]], FEWEST_CANDIDATES, MOST_CANDIDATES))
-    ranked = list(roles.members)
+    members = np.array(roles.members)
     for order in range(1, max_order + 1):
-        if np.median(levels[list(roles.members)]) ** order > most_cells and not is_coarsest:
+        if np.median(levels[members]) ** order > most_cells and not is_coarsest:
             return
-        if comb(len(ranked), order) <= top:
-            subsets = np.sort(np.array(ranked)[Block.whole(len(ranked), order).subsets()], axis=1)
+        if comb(len(members), order) <= top:
+            subsets = members[Block.whole(len(members), order).subsets()]
         else:
             subsets = _screened(dataset, roles, order, top, runner)
         yield subsets[levels[subsets].prod(axis=1) <= (np.inf if order == 1 and is_coarsest else most_cells)]

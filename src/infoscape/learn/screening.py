@@ -17,6 +17,9 @@ from infoscape.estimators.counting import CountModel
 from infoscape.lattice.measures import MEASURES
 from infoscape.lattice.ranks import MOST_SUBSETS, Block
 
+ROWS_FOR_FULL_BUDGET = 4000
+"""Fewer rows could not tell a real subset from the luckiest of very many, so they get a smaller search."""
+
 
 def binned(dataset: Dataset, bins: int) -> Dataset:
     """Bins of equal frequency, and one more level for the gaps."""
@@ -44,11 +47,12 @@ class Screen:
 def affordable(dataset: Dataset, roles: Roles, order: int, seconds: float, runner: Runner) -> Screen:
     """A screen of all members, or if that is too much work, of as many as fit: those best at the order below."""
     screen = Screen(dataset, roles, runner)
-    if order == 1 or screen.seconds(order) <= seconds:
+    budget = seconds * min(1, len(dataset) / ROWS_FOR_FULL_BUDGET)
+    if order == 1 or screen.seconds(order) <= budget:
         return screen
     n = len(roles.members)
     each = screen.seconds(order) / comb(n, order) if screen.seconds(order) < np.inf else screen.seconds(1) / n
-    size = max(order, next(size for size in range(n, -1, -1) if comb(size, order) <= seconds / each))
+    size = max(order, next(size for size in range(n, -1, -1) if comb(size, order) <= budget / each))
     leaders = affordable(dataset, roles, order - 1, seconds, runner).best(order - 1, size)
     ranked = dict.fromkeys([*leaders.ravel().tolist()[: size // 2], *screen.best(1, size).ravel().tolist()])
     return Screen(dataset, roles._replace(members=tuple(sorted(list(ranked)[:size]))), runner)

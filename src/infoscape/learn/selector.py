@@ -12,10 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from infoscape.data.columns import Array
 from infoscape.engine.runner import Runner
-from infoscape.errors import InfoscapeError, whole_number
+from infoscape.errors import InfoscapeError, share, whole_number
 from infoscape.learn.blanket import BlanketSearch
 from infoscape.learn.inputs import feature_columns, labelled, taking_any_table, target_column
-from infoscape.topology.noise import checked_level
 
 
 class InformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -61,7 +60,7 @@ class InformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803 (scikit-learn's name)
-        level, max_order = checked_level(self.level), whole_number("max_order", self.max_order)
+        level, max_order = share("level", self.level), whole_number("max_order", self.max_order)
         features = feature_columns(self, X, is_fitting=True)
         most = len(features) if self.max_features is None else whole_number("max_features", self.max_features)
         dataset, roles = labelled(features, target_column(self, y), self.categorical)

@@ -6,8 +6,8 @@ from typing import Any
 from infoscape.errors import InfoscapeError
 
 
-def optional_module(name: str, extra: str) -> Any:
+def optional_module(name: str) -> Any:
     try:
         return import_module(name)
     except ImportError:
-        raise InfoscapeError(f"This needs {name}. Install it with: pip install 'infoscape[{extra}]'") from None
+        raise InfoscapeError(f"This needs {name}. Install it with: pip install {name}") from None

@@ -49,7 +49,7 @@ class Hypergraph(NamedTuple):
 
     def as_graph(self) -> Any:
         """Pairs become edges. With any other size, each subset becomes a node that is joined to its members."""
-        graph = optional_module("networkx", "networkx").Graph(**self.metadata)
+        graph = optional_module("networkx").Graph(**self.metadata)
         if all(len(members) == 2 for members, _ in self.edges):
             graph.add_nodes_from(self.nodes)
             graph.add_edges_from((*members, attributes) for members, attributes in self.edges)

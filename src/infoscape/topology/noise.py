@@ -1,22 +1,16 @@
 """How large a step's drop and link get on independent columns."""
 
 from math import comb, log
-from numbers import Real
 
 import numpy as np
 
 from infoscape.data.columns import Array
 from infoscape.data.shuffling import shuffled
-from infoscape.errors import InfoscapeError
+from infoscape.errors import listing
+from infoscape.topology.serial import memory_spans
 from infoscape.topology.steps import Steps
 
 SHUFFLES = 40
-
-
-def checked_level(level: object) -> float:
-    if not (isinstance(level, Real) and 0 < float(level) < 1):
-        raise InfoscapeError(f"level must be a number between 0 and 1, such as 0.05, not {level!r}.")
-    return float(level)
 
 
 class SlopeTest:
@@ -26,6 +20,12 @@ class SlopeTest:
         self._steps, self._level, self._anchors = steps, level, int(is_anchored)
         self._is_chi_square = steps.has_chain_rule and not steps.land.estimator.needs_all_columns
         self._shuffled_limits: dict[int, Array] = {}
+        self._spans = memory_spans(steps.land._dataset, steps.land._members)
+
+    @property
+    def notes(self) -> list[str]:
+        names = [name for name, span in zip(self._steps.land.columns, self._spans, strict=True) if span > 1]
+        return [f"{listing(names)} are autocorrelated, so their rows count for less in the tests."] * (len(names) > 1)
 
     def passes(self, sets: Array, added: Array, drops: Array | None, links: Array) -> Array:
         """Whether each added column depends on its set, and the drop is beyond noise.
@@ -34,8 +34,14 @@ class SlopeTest:
         """
         size = sets.shape[1]
         drop_limit, link_limit = self._chi_square(sets, added) if self._is_chi_square else self._shuffled(size)
-        is_linked = links > link_limit
-        return is_linked if size == 1 or drops is None else is_linked & (drops > drop_limit)
+        widening = self._widening(sets, added) if self._spans.max() > 1 else 1
+        is_linked = links > link_limit * widening
+        return is_linked if size == 1 or drops is None else is_linked & (drops > drop_limit * widening)
+
+    def _widening(self, sets: Array, added: Array) -> Array:
+        """Memory widens the noise only where two columns have it."""
+        spans = np.sort(np.column_stack([self._spans[sets], self._spans[added]]), axis=1)[:, -2:]
+        return np.where(spans[:, 0] > 1, np.sqrt(spans.prod(axis=1)), 1)
 
     def _share(self, size: int) -> float:
         n, order = self._steps.n - self._anchors, size + 1 - self._anchors
