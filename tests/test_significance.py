@@ -63,7 +63,7 @@ def test_false_discovery_control_finds_more_than_family_wise(rng):
     assert np.mean(np.array(found) >= 80) < 0.12
 
 
-@pytest.mark.parametrize("name", ["shuffle", "strata", "neighbours", "shift", "phases", "blocks"])
+@pytest.mark.parametrize("name", ["shuffle", "strata", "neighbours", "shift", "blocks"])
 def test_nulls_keep_values_gaps_and_strata(name, rng):
     table = np.column_stack([rng.normal(size=(120, 3)), rng.integers(0, 3, 120)])
     table[::7, 0] = np.nan
@@ -75,7 +75,7 @@ def test_nulls_keep_values_gaps_and_strata(name, rng):
         assert sorted(copy[table[:, 3] == stratum, 1]) == sorted(table[table[:, 3] == stratum, 1])
 
 
-@pytest.mark.parametrize("name", ["shift", "phases", "blocks"])
+@pytest.mark.parametrize("name", ["shift", "blocks"])
 def test_serial_nulls_keep_autocorrelation(name, rng):
     series = calibration.autoregression(rng, 2000, 2)
     (copy,) = null_copies(series, Roles((0, 1)), name, 1)
@@ -87,7 +87,7 @@ def test_serial_nulls_keep_autocorrelation(name, rng):
     [
         ("independent rows", "shuffles of each column"),
         ("AR(1) series, 0.95", "circular shifts of each column"),
-        ("20 band-passed series", "circular shifts of every frequency of each column"),
+        ("20 band-passed series", "circular shifts of shuffled blocks of each column"),
         ("two populations, given", "shuffles of the target within strata of 7"),
         ("a continuous common cause, given", "shuffles of each column among near neighbours in 5"),
     ],

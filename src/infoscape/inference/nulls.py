@@ -18,7 +18,7 @@ from infoscape.estimators.layouts import Variable
 from infoscape.inference.memory import unshuffleable
 from infoscape.inference.reordering import Groups, Trend, neighbourhoods
 
-_SERIAL = {"shift": "circular shifts", "phases": "circular shifts of every frequency", "blocks": "shuffled blocks"}
+_SERIAL = {"shift": "circular shifts", "blocks": "circular shifts of shuffled blocks"}
 NULLS = ("auto", "shuffle", "target", "strata", "neighbours", *_SERIAL)
 
 ROWS_PER_SHIFTED_PAIR = 40
@@ -49,7 +49,7 @@ class Null:
             self._movers = [_Mover(steady, name), _Mover(tuple(drifting), "shift")]
             self._summary = f"shuffles against the target (circular shifts for {listing(dataset.names(drifting))})"
         else:
-            name = ("phases" if self._shifts_would_meet() else "shift") if drifting else name
+            name = ("blocks" if self._shifts_would_meet() else "shift") if drifting else name
             groups = [roles.target] if roles.target and name != "shuffle" else [(j,) for j in roles.members]
             self._movers = [_Mover(group, name) for group in groups]
             self._summary = (
@@ -83,24 +83,22 @@ class Null:
         for (columns, name), (groups, trend) in zip(self._movers, self._plans, strict=True):
             if wanted := [j for j in columns if among is None or j in among]:
                 rows = np.arange(len(self._dataset))
-                rows[groups.rows] = groups.rows[self._sources(name, groups, trend, rng)]
+                rows[groups.rows] = groups.rows[self._sources(name, columns[0], groups, trend, rng)]
                 moves |= dict.fromkeys(wanted, rows)
         return moves
 
-    def _sources(self, name: str, groups: Groups, trend: Trend | None, rng: np.random.Generator) -> Array:
-        if name == "phases" and trend:
-            sources = groups.shift_frequencies(rng, trend.residuals)
-        elif name == "blocks":
-            sources = groups.shuffle_blocks(rng)
+    def _sources(self, name: str, first: int, groups: Groups, trend: Trend | None, rng: np.random.Generator) -> Array:
+        if name == "blocks":
+            values = trend.residuals if trend else self._dataset.columns[first].codes[groups.rows]
+            sources = groups.shuffle_blocks(rng, values)
         else:
-            sources = groups.shift(rng) if name in _SERIAL else groups.shuffle(rng)
-        return trend.keeping(sources) if trend and self._axes else sources
+            sources = groups.shift(rng) if name == "shift" else groups.shuffle(rng)
+        return trend.keeping(sources) if trend else sources
 
     def _shifts_would_meet(self) -> bool:
         """Among many shifted series some pair always lines up again, and its real dependence swamps the null."""
-        members = self._dataset.select(self._roles.members).columns
-        is_crowded = len(members) > 2 and comb(len(members), 2) * ROWS_PER_SHIFTED_PAIR > len(self._dataset)
-        return is_crowded and not self._roles.target and any(column.kind == "continuous" for column in members)
+        n = len(self._roles.members)
+        return not self._roles.target and n > 2 and comb(n, 2) * ROWS_PER_SHIFTED_PAIR > len(self._dataset)
 
     def _split_condition(self) -> tuple[list[int], list[int]]:
         """The given columns that form strata, and those along which rows can be near."""
@@ -129,7 +127,7 @@ class Null:
             column, groups, trend = dataset.columns[first], complete, None
             if column.n_missing and not others:  # its gaps stay, so that each subset keeps its rows
                 groups = Groups(near, dataset.is_complete([first]))
-            if column.kind == "continuous" and not others and (self._axes or name == "phases"):
+            if column.kind == "continuous" and not others and self._axes:
                 trend = Trend(_scores(dataset, first)[groups.rows], axes[:, groups.rows], self._strata[groups.rows])
             plans.append((groups, trend))
         return plans

@@ -5,8 +5,7 @@ import numpy as np
 from infoscape.data.columns import Array
 
 MOST_NEIGHBOURS = 8
-BLOCKS = 8
-SPECTRUM_ROUNDS = 4
+BLOCKS = 12
 
 
 class Groups:
@@ -28,34 +27,24 @@ class Groups:
         places = np.arange(len(self.rows)) - self.start
         return self.start + (places + rng.integers(self.sizes)[self.group]) % self.size
 
-    def shuffle_blocks(self, rng: np.random.Generator) -> Array:
-        blocks = (np.arange(len(self.rows)) - self.start) * BLOCKS // self.size
-        keys = self.group + rng.random((len(self.sizes), BLOCKS))[self.group, blocks] / 2
-        return self.shift(rng)[np.argsort(keys, kind="stable")]
-
-    def shift_frequencies(self, rng: np.random.Generator, values: Array) -> Array:
-        """Orders of the values that keep their spectrum, but give each frequency its own phase."""
-        sources = np.empty(len(values), np.int64)
-        for start, series in zip(
-            np.cumsum(self.sizes) - self.sizes, np.split(values, np.cumsum(self.sizes)[:-1]), strict=True
-        ):
-            amplitudes, ascending = np.abs(np.fft.rfft(series)), np.argsort(series)
-            order, phases = np.empty_like(ascending), rng.uniform(0, 2 * np.pi, len(amplitudes))
-            # Putting the real values back disturbs the spectrum, which a few rounds mend.
-            for _ in range(SPECTRUM_ROUNDS):
-                order[np.argsort(np.fft.irfft(amplitudes * np.exp(1j * phases), len(series)))] = ascending
-                phases = np.angle(np.fft.rfft(series[order]))
-            sources[start : start + len(series)] = start + order
-        return sources
+    def shuffle_blocks(self, rng: np.random.Generator, values: Array) -> Array:
+        """Blocks begin where the series rises through its mean, so they join as smoothly as the original did."""
+        pieces = []
+        for places in np.split(np.arange(len(values)), np.cumsum(self.sizes)[:-1]):
+            is_high = values[places] > values[places].mean()
+            rises = np.flatnonzero(is_high[1:] > is_high[:-1]) + 1
+            head, *blocks = np.split(places, np.sort(rng.permutation(rises)[:BLOCKS]))
+            pieces += [head, *(blocks[index] for index in rng.permutation(max(0, len(blocks) - 1))), *blocks[-1:]]
+        return np.concatenate(pieces)[self.shift(rng)]
 
 
 class Trend:
-    """What a continuous column owes to the condition, if there is one. Only the rest of it moves."""
+    """What a continuous column owes to the condition. Only the rest of it moves."""
 
     def __init__(self, scores: Array, axes: Array, strata: Array) -> None:
         sizes = np.maximum(1, np.bincount(strata))
         *features, own = (row - (np.bincount(strata, row) / sizes)[strata] for row in (*axes, *axes**2, scores))
-        design = np.reshape(features, (-1, len(own))).T
+        design = np.transpose(features)
         self.residuals = own - design @ np.linalg.lstsq(design, own)[0]
         self._fitted, self._ascending = scores - self.residuals, np.argsort(scores)
 
