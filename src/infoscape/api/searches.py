@@ -70,7 +70,7 @@ def search(
     method
         "annealing", "beam" or "greedy".
     restarts
-        The chains of annealing, or the starts of a greedy search. By default 16, or fewer if those would be slow.
+        The chains of annealing, or the starts of a greedy search. By default 32, or fewer if those would be slow.
     sweeps
         How often annealing redraws each member of a chain.
     width

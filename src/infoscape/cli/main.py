@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError
 
 from infoscape import __version__
-from infoscape.cli import commands, exporting, measuring, reports
+from infoscape.cli import commands, exporting, measuring, reports, searching
 from infoscape.cli.printing import say
 from infoscape.errors import InfoscapeError, InfoscapeWarning
 
@@ -25,6 +25,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     reports.analyze,
     commands.landscape,
     commands.scan,
+    searching.search,
     measuring.measure,
     reports.report,
     exporting.export,

@@ -12,8 +12,10 @@ from infoscape.heuristics.pools import Extend, Pool, joined
 from infoscape.lattice.ranks import Array, Block
 
 METHODS = ("annealing", "beam", "greedy")
-HOTTEST, COLDEST = 1.0, 0.1
+HOTTEST, COLDEST = 1.0, 0.05
 """Temperatures, in standard deviations of the scores that a step chooses among."""
+OPENINGS_PER_START = 200
+"""The bases with which a greedy or beam search opens, for each subset that it carries."""
 
 
 class Found(NamedTuple):
@@ -26,7 +28,7 @@ class Found(NamedTuple):
 @dataclass(frozen=True)
 class Searcher:
     method: str = "annealing"
-    restarts: int = 16
+    restarts: int = 32
     """The chains of annealing, or the starts of a greedy search."""
     sweeps: int = 20
     """How often annealing redraws each member of a chain."""
@@ -64,7 +66,7 @@ class Searcher:
             return {order: min(comb(n, order - 1), self._steps(order)) for order in orders}
         first = min(least_order, orders[0])
         counts = {k: self._carried + 2 * k * self.restarts * (k in orders) for k in range(first, orders[-1] + 1)}
-        return {k: min(comb(n, k - 1), count) for k, count in (counts | {first: self._openings(n)}).items()}
+        return {k: min(comb(n, k - 1), count) for k, count in (counts | {first: self._openings}).items()}
 
     @property
     def _carried(self) -> int:
@@ -73,8 +75,9 @@ class Searcher:
     def _steps(self, order: int) -> int:
         return self.restarts * self.sweeps * order
 
-    def _openings(self, n: int) -> int:
-        return self._carried * n
+    @property
+    def _openings(self) -> int:
+        return self._carried * OPENINGS_PER_START
 
     def _annealed(self, pool: Pool, rng: np.random.Generator) -> Pool:
         """Heat-bath annealing: each member in turn is redrawn from all members, by their Boltzmann weights."""
@@ -94,8 +97,8 @@ class Searcher:
         """Add one member at a time: to each start its own best, or to the beam the best of all."""
         pools = [Pool(extend, n, k, max(top, self._carried, self.restarts)) for k in range(first, orders[-1] + 1)]
         whole = Block.whole(n, first - 1)
-        fits = whole.size <= self._openings(n)
-        pools[0].visit(whole.subsets() if fits else _random_subsets(n, first - 1, self._openings(n), rng))
+        fits = whole.size <= self._openings
+        pools[0].visit(whole.subsets() if fits else _random_subsets(n, first - 1, self._openings, rng))
         carried = pools[0].best()[: self._carried]
         for pool in pools[1:]:
             scores = pool.extend(carried)

@@ -101,6 +101,8 @@ class _CountedExtensions(Extensions):
         return has_gaps
 
     def _estimates(self, bases: Array, formula: Formula) -> Estimates:
+        if len(self.model.dataset) * formula.n_terms > MOST_TABLE_CELLS:
+            return super()._estimates(bases, formula)
         terms, cell_terms = formula.terms, self.model.counted.terms
         # The slots are the base, the target, the condition and the new member. The condition alone ends the list.
         masks = np.vstack([terms.masks, np.zeros(formula.order + 1, bool)])
