@@ -2,9 +2,16 @@
 from . import plot as plot
 from .api.correlations import autoencoder_correlation as autoencoder_correlation
 from .api.correlations import integrated_correlation as integrated_correlation
+from .api.decompositions import partial_information as partial_information
 from .api.divergences import dependence_split as dependence_split
 from .api.divergences import kl_divergence as kl_divergence
 from .api.divergences import total_correlation_change as total_correlation_change
+from .api.dynamics import active_information_storage as active_information_storage
+from .api.dynamics import dynamic_o_information as dynamic_o_information
+from .api.dynamics import lagged as lagged
+from .api.dynamics import o_information_gradients as o_information_gradients
+from .api.dynamics import temporal_significance as temporal_significance
+from .api.dynamics import transfer_entropy as transfer_entropy
 from .api.inference import significance as significance
 from .api.landscapes import landscape as landscape
 from .api.landscapes import load as load
@@ -29,6 +36,7 @@ from .api.topology import information_persistence as information_persistence
 from .api.topology import patches as patches
 from .api.topology import to_hif as to_hif
 from .api.topology import to_networkx as to_networkx
+from .api.transfers import transfer_entropy_matrix as transfer_entropy_matrix
 from .data.summaries import Covariance as Covariance
 from .errors import InfoscapeError as InfoscapeError
 from .errors import InfoscapeWarning as InfoscapeWarning

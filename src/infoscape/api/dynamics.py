@@ -1,0 +1,192 @@
+"""Information in time: what series store, and what they pass to each other."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from infoscape.api.estimation import Estimation
+from infoscape.api.inference import significance
+from infoscape.api.quantities import Options
+from infoscape.api.series import Lagged, Series, SeriesOptions
+from infoscape.data.lags import lagged_name
+from infoscape.engine.sweep import Sweep
+from infoscape.engine.values import block_of_columns
+from infoscape.errors import InfoscapeError, check_choice, whole_number
+from infoscape.results.quantities import Significance
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MEASURES_IN_TIME = ("transfer_entropy", "active_information_storage", "dynamic_o_information")
+
+
+def lagged(data: Any, lags: int | Iterable[int] = 1, *, columns: Any = None, subject: Any = None) -> "pd.DataFrame":
+    """The table, followed by copies such as "x[t-1]" of its columns, which are empty where a subject has no past.
+
+    `lags` is one lag or several. `subject` is a column, or a label for each row.
+    """
+    import pandas as pd
+
+    series = Series(data, None, None, subject, columns=columns)
+    table = {c.name: pd.Series(c.values, dtype="category" if c.categorical else None) for c in series.raw}
+    for lag in dict.fromkeys(lags if isinstance(lags, Iterable) else [lags]):
+        rows = series.timeline.earlier(whole_number("A lag", lag))
+        for name in (series.raw[j].name for j in series.sources):
+            if lagged_name(name, lag) in table:
+                raise InfoscapeError(f"The table already has {lagged_name(name, lag)!r}. Choose others with columns=.")
+            table[lagged_name(name, lag)] = table[name].reindex(rows).reset_index(drop=True)
+    frame = pd.DataFrame(table)
+    return frame.set_axis(data.index) if isinstance(data, pd.DataFrame | pd.Series) else frame
+
+
+def transfer_entropy(
+    source: Any,
+    target: Any,
+    given: Any = None,
+    *,
+    history: int = 1,
+    delay: int = 1,
+    source_history: int = 1,
+    subject: Any = None,
+    **options: Unpack[SeriesOptions],
+) -> float:
+    """What the source's past adds to the target's own: I(target now; source past | target past, given past).
+
+    Parameters
+    ----------
+    source, target, given
+        One series or several, with a row for each time step. The last two may name columns of `source`.
+    history
+        How many past values of the target, and of `given`, are conditioned on.
+    delay, source_history
+        The source's past starts `delay` rows back, and holds `source_history` values.
+    subject
+        A column, or a label for each row. Lags stay within a subject, and the value is conditional on the subject.
+    """
+    series = Series(source, target, given, subject, options.get("categorical"))
+    return _value(series.transfer(history, delay, source_history), options)
+
+
+def active_information_storage(
+    x: Any, given: Any = None, *, history: int = 1, subject: Any = None, **options: Unpack[SeriesOptions]
+) -> float:
+    """What a series' last `history` values tell about its next. The keywords are those of `transfer_entropy`."""
+    return _value(Series(x, None, given, subject, options.get("categorical")).storage(history), options)
+
+
+def dynamic_o_information(
+    data: Any,
+    target: Any = None,
+    given: Any = None,
+    *,
+    history: int = 1,
+    delay: int = 1,
+    subject: Any = None,
+    **options: Unpack[SeriesOptions],
+) -> float:
+    """Whether the series drive the target redundantly (positive) or synergistically (negative).
+
+    Without a target, it is the sum with each series as the target in turn. The keywords are those of
+    `transfer_entropy`.
+    """
+    series = Series(data, target, given, subject, options.get("categorical"))
+    targets = [series.target] if series.target else [(j,) for j in series.sources]
+    return sum(_value(series.dynamic_o_information(each, history, delay), options) for each in targets)
+
+
+def temporal_significance(
+    data: Any,
+    measure: str,
+    columns: Any = None,
+    *,
+    target: Any = None,
+    given: Any = None,
+    history: int = 1,
+    delay: int = 1,
+    source_history: int = 1,
+    subject: Any = None,
+    permutations: int = 999,
+    confidence: float | None = 0.95,
+    **options: Unpack[SeriesOptions],
+) -> Significance:
+    """`significance` for "transfer_entropy", "active_information_storage" or "dynamic_o_information".
+
+    `columns` are the sources: by default, all that have no other role. Transfer is tested against circular shifts
+    within each subject, and storage against shuffles. The other keywords are those of `transfer_entropy`.
+    """
+    check_choice("measure", measure, MEASURES_IN_TIME)
+    series, null = Series(data, target, given, subject, options.get("categorical"), columns), "shift"
+    if measure == "transfer_entropy":
+        table = series.transfer(history, delay, source_history)
+    elif source_history != 1:
+        raise InfoscapeError(f"{measure} takes no source_history. Leave it out.")
+    elif measure == "dynamic_o_information":
+        table = series.dynamic_o_information(series.target, history, delay)
+    elif series.target or delay != 1:
+        raise InfoscapeError(f"{measure} takes no target or delay. Name the series with columns=.")
+    else:
+        table, null = series.storage(history), "target"
+    result = significance(
+        table.data,
+        table.measure,
+        target=table.target,
+        given=table.given,
+        permutations=permutations,
+        null=null,
+        confidence=confidence,
+        **_options_for(table, options),
+    )
+    moved = "the target" if measure == "dynamic_o_information" else ", ".join(map(repr, table.target))
+    null = result.null.replace("the target", moved, 1)
+    return replace(
+        result, measure=measure, p_value=float(result.p_value), null=null, irreducible=None, p_irreducible=None
+    )
+
+
+def o_information_gradients(
+    data: Any, given: Any = None, *, order: int = 1, **options: Unpack[Options]
+) -> "pd.Series[float]":
+    """What each column adds to the O-information of all: O(S) - O(S - i).
+
+    With `order=2`, what each pair adds beyond that: O(S) - O(S - i) - O(S - j) + O(S - i - j).
+    """
+    import pandas as pd
+
+    if whole_number("order", order) > 2:
+        raise InfoscapeError(f"order is 1 for columns or 2 for pairs, not {order}.")
+    estimation = Estimation(data, "o_information", None, given, **options)
+    model, members = estimation.model, sorted(estimation.model.roles.members)
+    if len(members) < 3:
+        raise InfoscapeError("O-information gradients need at least three columns.")
+    without: dict[tuple[int, ...], float] = {}
+    with estimation.runner as runner:
+        details = estimation.checked_bits()[1]
+        for size in range(order + 1):
+            removed = list(combinations(members, size))
+            kept = block_of_columns(model, np.array([[j for j in members if j not in gone] for gone in removed]))
+            values = Sweep(model, estimation.measure, [kept]).only_stage(runner).collect().values
+            without |= dict(zip(removed, details._from_bits(values).tolist(), strict=True))
+    gradients = [
+        sum((-1) ** size * without[gone] for size in range(order + 1) for gone in combinations(part, size))
+        for part in removed
+    ]
+    names = [model.dataset.names(part) for part in removed]
+    index = [name for (name,) in names] if order == 1 else pd.MultiIndex.from_tuples(names)
+    return pd.Series(gradients, index, dtype=float)
+
+
+def _options_for(table: Lagged, options: SeriesOptions) -> dict[str, Any]:
+    if "weights" in options:
+        raise InfoscapeError("A series has one row for each time step, so it takes no weights.")
+    return {**options, "categorical": table.categorical}
+
+
+def _value(table: Lagged, options: SeriesOptions) -> float:
+    # As for a test, autocorrelation is expected here and needs no notice.
+    estimation = Estimation(
+        table.data, table.measure, table.target, table.given, None, True, **_options_for(table, options)
+    )
+    return estimation.quantity().value
