@@ -1,10 +1,12 @@
 """How long reading and the commands take, and how often `analyze` finds something in pure noise."""
 
 import json
+import os
 import subprocess
 import sys
 import time
 from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +17,7 @@ import pandas as pd
 import infoscape as isc
 from infoscape.cli.main import run
 
-NOISE_TABLES = 100
+NOISE_TABLES = 40
 
 
 def best_seconds(action, clock=time.perf_counter, repeats=3):
@@ -42,10 +44,11 @@ def reading(folder):
 
 def commands(folder):
     isc.read("example:diabetes").to_csv(folder / "diabetes.csv", index=False)
-    for words in (["--help"], ["landscape", "diabetes.csv"], ["analyze", "diabetes.csv"]):
+    for words in (["--help"], ["landscape", "diabetes.csv"]):
         line = [sys.executable, "-m", "infoscape", *words]
-        seconds = best_seconds(lambda line=line: subprocess.run(line, cwd=folder, capture_output=True, check=True))
-        print(f"infoscape {' '.join(words)}: {seconds:.2f} s")
+        action = partial(subprocess.run, line, cwd=folder, capture_output=True, check=True)
+        seconds, cpu = best_seconds(action), best_seconds(action, lambda: sum(os.times()[2:4]))
+        print(f"infoscape {' '.join(words)}: {seconds:.2f} s, {cpu:.2f} s of CPU")
 
 
 def noise(folder):

@@ -93,6 +93,13 @@ def test_names_never_overlap(n, rng):
         assert not any(first.padded(-1).overlaps(second.padded(-1)) for first, second in combinations(boxes, 2))
 
 
+@pytest.mark.filterwarnings("ignore::infoscape.InfoscapeWarning")
+def test_an_infinite_value_is_never_passed_off_as_a_number(table):
+    land = isc.landscape(table.iloc[:, 4:].assign(copy=table["мир"]), 2, estimator="gaussian")
+    assert "not drawn: 1 infinite" in isc.plot.landscape(land, chance=False).get_title("left")
+    assert [text.get_text() for text in isc.plot.network(land).get_legend().texts] == ["inf bits"]
+
+
 def test_an_image_puts_each_pixel_in_its_place():
     pixels = np.zeros((64, 6))
     pixels[:, 4] = np.arange(64) % 4

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,13 @@ class Layers:
         return [values[np.isfinite(values)] for values in every]
 
     @property
+    def omission(self) -> str:
+        n = len(self.land.columns) - sum(map(len, self.roles.values()))
+        total = sum(comb(n, order) * (n - order if self.conditional else 1) for order in self.orders.tolist())
+        missing = total - sum(map(len, self.values))
+        return f" (not drawn: {missing:,} infinite or undefined)" if missing else ""
+
+    @property
     def means(self) -> Array:
         return np.array([values.mean() if len(values) else np.nan for values in self.values])
 
@@ -118,7 +126,7 @@ def landscape_chart(layers: Layers, chance: bool | int) -> Chart:
     marks += [Patches(boxes(at - HALF_BAND, at + HALF_BAND, low, high), name)] if len(at) else []
     marks += [_counted((layers.orders[:, None] + [-HALF_BAR, HALF_BAR]).ravel(), edges, counts)]
     marks += [Line(layers.orders, layers.means, "", RED), Points(layers.orders, layers.means, "mean", RED)]
-    return Chart(f"Landscape of {layers.subject}", layers.x, Axis(layers.label, limits=limits), marks)
+    return Chart(f"Landscape of {layers.subject}{layers.omission}", layers.x, Axis(layers.label, limits=limits), marks)
 
 
 def histograms_chart(layers: Layers) -> Chart:
@@ -128,7 +136,10 @@ def histograms_chart(layers: Layers) -> Chart:
         for order, counts, colour in zip(layers.orders, layers.counts(edges), palette(len(layers.orders)), strict=True)
     ]
     return Chart(
-        f"{capital(layers.subject)}, by order", Axis(layers.label), Axis("Share of the order's subsets"), marks
+        f"{capital(layers.subject)}, by order{layers.omission}",
+        Axis(layers.label),
+        Axis("Share of the order's subsets"),
+        marks,
     )
 
 

@@ -91,8 +91,8 @@ def network_chart(columns: Sequence[Hashable], pairs: "pd.DataFrame", title: str
     for sign, colour in ((1, BLUE), (-1, RED)):
         for grade, width in enumerate(WIDTHS):
             if (chosen := (grades == grade) & (np.copysign(1, values[: ring.n_shown]) == sign)).any():
-                low, high = (sign * largest * step / len(WIDTHS) + 0 for step in (grade, grade + 1))
-                name = f"{low:.2g} to {high:.2g}{units}"
+                sizes = np.abs(values[: ring.n_shown][chosen])
+                name = " to ".join(dict.fromkeys(f"{sign * size:.2g}" for size in (sizes.min(), sizes.max()))) + units
                 marks.append(Line(*arcs(ends[chosen, 0], ends[chosen, 1]), name, colour, width))
     count = f"the strongest {ring.n_shown} of {len(pairs):,}" if ring.n_shown < len(pairs) else len(pairs) or "none"
     return ring.chart(f"{title}: {count}", marks)
