@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from tables import XOR
@@ -82,6 +83,15 @@ def test_measure_reaches_gaussianization_and_the_fitted_correlations(tmp_path, c
     assert printed("autoencoder_correlation")["bottleneck"] == 2
     assert printed("kl_divergence", "--against", other)["table"][0]["value"] > 0.5
     assert printed("total_correlation_change", "--against", other)["table"][0]["value"] == pytest.approx(0, abs=0.01)
+
+
+def test_a_table_with_no_names_on_its_side(tmp_path, capsys):
+    np.savetxt(tmp_path / "xor.txt", XOR.T, "%d")
+    words = ["measure", str(tmp_path / "xor.txt"), "co_information", "--format", "json"]
+    assert run([*words, "--variables-in-rows"]) == 0
+    assert json.loads(capsys.readouterr().out)["table"] == [{"subset": [0, 1, 2], "value": -1}]
+    run([*words, "--columns", "0,1"])
+    assert "add --variables-in-rows" in capsys.readouterr().err
 
 
 def test_scan_tests_its_hits(xor_file, capsys):

@@ -68,7 +68,7 @@ class Input:
         used = [entry for role in (self.columns, *roles, [self.weights or ""]) for entry in role or ()]
         wanted, labels = _possible_keys(used) if self.columns else None, _possible_keys(self.categorical or [])
         table = read_table(file, Choices(self.header, self.sheet, self.variables_in_rows, labels, wanted))
-        if table.shape[1] > len(table) and table.columns.dtype.kind == "i" and not self.variables_in_rows:
+        if table.shape[1] > len(table) and table.columns.inferred_type == "integer" and not self.variables_in_rows:
             notify(
                 "The table has no names, and more columns than rows. If rows are variables, add --variables-in-rows."
             )

@@ -35,6 +35,12 @@ _UNPACKERS = {rb"\x1f\x8b": gzip.decompress, rb"BZh\d1AY": bz2.decompress, rb"\x
 
 
 def read_table(path: PathLike, choices: Choices) -> "pd.DataFrame":
+    table = _opened(path, choices)
+    table.columns = table.columns.astype(object)  # so that numbers among the names are Python's, which JSON takes
+    return table
+
+
+def _opened(path: PathLike, choices: Choices) -> "pd.DataFrame":
     if str(path).startswith("example:"):
         table = read_example(str(path).removeprefix("example:"))
         return transposed(table) if choices.variables_in_rows else table

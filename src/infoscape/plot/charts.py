@@ -102,7 +102,7 @@ class Points(NamedTuple):
     x: Array
     y: Array
     name: str = ""
-    colour: str | tuple[Array, Scale] = BLUE
+    colour: str | list[str] | tuple[Array, Scale] = BLUE
     size: float = 6
     """The diameter, in points."""
     hover: Sequence[str] = ()

@@ -89,7 +89,7 @@ def _drawn(mark: Mark, ax: "Axes") -> list[Any]:
             place: Any = (x, y) if z is None else (x, y, z)
             scatter: Any = ax.scatter
             style: dict[str, Any] = {"s": size**2, "linewidths": 0, "zorder": 3}
-            if isinstance(colour, str):
+            if not isinstance(colour, tuple):
                 return [scatter(*place, color=colour, **style)]
             return [_with_bar(scatter(*place, c=colour[0], **_colouring(colour[1]), **style), ax, colour[1])]
         case Labels(x, y, texts, side, size):

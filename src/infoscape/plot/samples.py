@@ -76,12 +76,13 @@ def _coloured(points: Points, column: Column) -> list[Points]:
         values, label = _numbers(column)
         low, high = np.quantile(np.nan_to_num(values), [0.01, 0.99], method="nearest")
         return [points._replace(colour=(np.clip(values, low, high), Scale(label, low, high, "bold")))]
-    parts = []
-    for code in np.argsort(-column.counts()):  # rare classes go on top
-        rows, name = column.codes == code, f"{short(column.name)} = {_level_names(column)[code]}"
-        z = None if points.z is None else points.z[rows]
-        parts.append(Points(points.x[rows], points.y[rows], name, PALETTE[code], points.size, z=z))
-    return parts
+    # One mark keeps the rows in random order: a class drawn on top would look commoner than it is.
+    nowhere = np.full(1, np.nan)
+    keys = [
+        Points(nowhere, nowhere, f"{short(column.name)} = {name}", colour, z=None if points.z is None else nowhere)
+        for name, colour in zip(_level_names(column), PALETTE, strict=False)
+    ]
+    return [points._replace(colour=[PALETTE[code] for code in column.codes]), *keys]
 
 
 def image_chart(result: Landscape | Hits, measure: str, shape: Sequence[int] | None, target: Any, given: Any) -> Chart:

@@ -77,7 +77,7 @@ def _trace(mark: Mark) -> Json:
         case Points(x, y, _, colour, size, texts):
             paint = (
                 {"color": colour}
-                if isinstance(colour, str)
+                if not isinstance(colour, tuple)
                 else {"color": _numbers(colour[0]), **_colouring(colour[1], "c")}
             )
             said = {"hovertext": list(map(_plain, texts)), "hoverinfo": "text" if texts else "x+y"}

@@ -60,7 +60,7 @@ def landscape_section(land: Landscape, target: Any = None, given: Any = None) ->
     meaning = (
         "Larger subsets tell more about the target even by chance."
         if target
-        else "From order 3, positive co-information is redundancy and negative is synergy."
+        else "At order 3, positive co-information is redundancy and negative is synergy."
     )
     text = (
         f"Every subset up to order {land.max_order}{', fixed columns included' if target or given else ''} "
