@@ -11,8 +11,19 @@ import infoscape as isc
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::infoscape.InfoscapeWarning"),
-    pytest.mark.parametrize("estimator", ["auto", "binned", "gaussian", "copula", "knn"]),
 ]
+
+
+@pytest.fixture(scope="module", params=["auto", "binned", "gaussian", "copula", "knn", "rbig"])
+def estimator(request):
+    return request.param
+
+
+def skip_without_local_values(estimator):
+    if estimator == "rbig":
+        pytest.skip("RBIG has no local values")
+
+
 SEEDS = st.integers(0, 999)
 DEPENDENCE = st.sampled_from(["total_correlation", "o_information", "co_information", "mutual_information", "synergy"])
 
@@ -77,6 +88,7 @@ def test_entropy_moves_with_units(estimator, seed):
 @settings(max_examples=10)
 @given(SEEDS, DEPENDENCE | st.just("entropy"), st.sampled_from([None, "label"]))
 def test_local_values_average_to_the_measure(estimator, seed, name, condition):
+    skip_without_local_values(estimator)
     table = mixed_table(seed)
     table.loc[3, "a"] = np.nan
     options = {"target": "d", "given": condition, "estimator": estimator, "base": 10}
@@ -86,6 +98,7 @@ def test_local_values_average_to_the_measure(estimator, seed, name, condition):
 
 
 def test_local_values_point_at_the_rows(estimator, rng):
+    skip_without_local_values(estimator)
     x = rng.normal(size=1000)
     y = x + 0.5 * rng.normal(size=1000)
     x[0], y[0] = 2, -2

@@ -126,6 +126,15 @@ def test_planted_effects_are_found(design):
     assert calibration.planted_run(design, 0) == [True]
 
 
+def test_a_few_drifting_columns_do_not_hide_the_others(rng):
+    target, members = np.repeat([0, 1], 200), rng.normal(size=(400, 16))
+    members[:, :3] = calibration.autoregression(rng, 400, 3)
+    members[:, 3:9] += 0.7 * target[:, None]
+    hits = isc.scan(np.column_stack([members, target]), "mutual_information", 1, target=16, permutations=199)
+    assert hits.null == "shuffles against the target (circular shifts for 0, 1, 2)"
+    assert sorted(hits.table.query("p_familywise <= 0.05")["subset"]) == [(j,) for j in range(3, 9)]
+
+
 def test_gametes_gets_the_least_p_value(public_table):
     hits = isc.scan(public_table("gametes_2way_20snp.tsv"), "synergy", target="class", permutations=999).table
     assert (hits["subset"][0], hits["p_familywise"][0]) == (("P1", "P2"), 0.001)

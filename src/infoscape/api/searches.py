@@ -23,7 +23,7 @@ from infoscape.estimators.gaussian import Copula
 from infoscape.heuristics.searchers import Found, Searcher
 from infoscape.heuristics.updates import Extensions, extensions_of
 from infoscape.inference.evidence import Evidence
-from infoscape.inference.families import Tail, _familywise
+from infoscape.inference.families import Tail, familywise_p_values
 from infoscape.inference.irreducibility import Irreducibility
 from infoscape.inference.nulls import NULLS, Null
 from infoscape.inference.replicates import OVERHEAD_SECONDS, Replicates, at_least
@@ -197,7 +197,7 @@ class PlannedSearch(PlannedScan):
         bars = [scores(self.model, tail.whole.subsets(tail.indices), tail.direction, runner) for tail in tails]
         table = np.array([list(map(_highest, bars)), *replicates.models(extremes, self.seconds, runner)])
         columns = []
-        for of_tail, bar, familywise in zip(table.T, bars, _familywise(table, bars), strict=True):
+        for of_tail, bar, familywise in zip(table.T, bars, familywise_p_values(table, bars), strict=True):
             single = at_least(of_tail[:, None], bar).mean(axis=0)
             columns.append({"p_value": single, "p_familywise": np.maximum(familywise, single)})
         return columns

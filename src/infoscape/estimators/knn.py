@@ -43,9 +43,7 @@ class KNN(Estimator):
         object.__setattr__(self, "k", whole_number("k", self.k))
 
     def prepare(self, dataset: Dataset, roles: Roles, order: int) -> tuple[Estimator, Dataset]:
-        if is_too_heavy_to_expand(dataset):
-            raise InfoscapeError(f"KNN takes weights that sum to at most {MOST_EXPANDED_ROWS:,}. Use Binned.")
-        return self, _without_repeated_rows(dataset.expanded(), roles)
+        return self, distinct_observations(dataset, roles)
 
     def model(self, dataset: Dataset, roles: Roles) -> Model:
         return NeighbourModel(dataset, roles, self)
@@ -54,12 +52,17 @@ class KNN(Estimator):
         return dataset.n_rows >= ROWS_PER_DIMENSION * (order + len(roles.fixed))
 
 
-def _without_repeated_rows(dataset: Dataset, roles: Roles) -> Dataset:
-    """A repeated row is its own nearest neighbour, which would look like dependence.
+def distinct_observations(dataset: Dataset, roles: Roles) -> Dataset:
+    """One row for each observation, without repeats, which would look like dependence.
 
     Repeats are told from rounding by two fractional columns that tie only where whole rows do, and from a point
     mass by being spread over many rows.
     """
+    if is_too_heavy_to_expand(dataset):
+        raise InfoscapeError(
+            f"Only Binned and the Gaussian estimators take weights above {MOST_EXPANDED_ROWS:,} in all."
+        )
+    dataset = dataset.expanded()
     columns = dataset.select(roles.columns).columns
     tied = [c for c in columns if c.kind == "continuous" and FEWEST_DISTINCT_ROWS <= len(c.levels) < len(dataset)]
     levels = sorted(len(column.levels) for column in tied if np.any(column.levels != np.round(column.levels)))

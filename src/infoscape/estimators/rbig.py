@@ -10,11 +10,10 @@ import numpy as np
 from infoscape.data.columns import Array, Column
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.scores import normal_scores
-from infoscape.data.shuffling import MOST_EXPANDED_ROWS, is_too_heavy_to_expand
 from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import MOST_ALONE, Estimates, Estimator, Model
 from infoscape.estimators.flows import CUT_SHORT, Flow, Recipe, fewest_rows, fit_flow
-from infoscape.estimators.knn import KNN
+from infoscape.estimators.knn import distinct_observations
 from infoscape.estimators.layouts import Variable
 from infoscape.estimators.radii import ColumnForm, Columns, Local, RankedRows, merged
 from infoscape.estimators.samples import Arrangement, is_determined, is_mostly_untied, rounded, standardised, untied
@@ -49,9 +48,7 @@ class RBIG(Recipe, Estimator):
     """
 
     def prepare(self, dataset: Dataset, roles: Roles, order: int) -> tuple[Estimator, Dataset]:
-        if is_too_heavy_to_expand(dataset):
-            raise InfoscapeError(f"RBIG takes weights that sum to at most {MOST_EXPANDED_ROWS:,}. Use Binned.")
-        return self, KNN().prepare(dataset, roles, order)[1]  # repeated rows would pass for dependence here too
+        return self, distinct_observations(dataset, roles)
 
     def model(self, dataset: Dataset, roles: Roles) -> Model:
         return FlowModel(dataset, roles, self)

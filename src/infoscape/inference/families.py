@@ -4,6 +4,8 @@ Each copy leaves behind one extreme for each order and direction, and a few coun
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,11 @@ from infoscape.inference.evidence import Evidence
 from infoscape.inference.replicates import Replicates, at_least
 from infoscape.lattice.measures import Measure
 from infoscape.lattice.ranks import Array, Block
+
+PILOTS = 40
+MOST_HELD = 200_000
+NOISY_RATIO = 1.3
+"""A pilot's width counts only where it passes the usual one by more than its own noise."""
 
 
 class Tail(NamedTuple):
@@ -43,15 +50,21 @@ class Family:
         self._replicates, self._measure, self._tails, self._skips = replicates, measure, tails, skip_undersampled
         self._wholes = list(dict.fromkeys(tail.whole for tail in tails))
         self._evidence = Evidence(replicates.estimator, replicates.model, measure)
+        self._widths: dict[tuple[Block, str], tuple[Array, Array]] = {}
 
     def p_values(self, runner: Runner) -> list[dict[str, Array]]:
         """For each tail, the columns p_value, p_familywise and q_value."""
         model, count = self._replicates.model, self._replicates.count + 1
+        seconds = Sweep(model, self._measure, self._wholes).demand().seconds
+        has_known_law = model.shares_entropies or model.counts_cells
+        if (self._replicates.null.has_memory or not has_known_law) and 1 < sum(
+            w.size for w in self._wholes
+        ) <= MOST_HELD:
+            self._measure_widths(seconds, runner)
         bars = [trace.of_hits for trace in self._scan(model, runner, [np.empty(0)] * len(self._tails))]
         observed = self._scan(model, runner, bars)
         extremes = [[trace.extreme for trace in observed]]
         beaten, reaching = [np.ones(len(bar)) for bar in bars], [np.ones(len(bar)) for bar in bars]
-        seconds = Sweep(model, self._measure, self._wholes).demand().seconds
         for traces in self._replicates.models(lambda null, inner: self._scan(null, inner, bars), seconds, runner):
             extremes.append([trace.extreme for trace in traces])
             for index, trace in enumerate(traces):
@@ -59,13 +72,41 @@ class Family:
                 reaching[index] += trace.reaching
         sides = len({tail.direction for tail in self._tails})
         columns = []
-        for index, familywise in enumerate(_familywise(np.array(extremes), bars)):
+        for index, familywise in enumerate(familywise_p_values(np.array(extremes), bars)):
             single = np.minimum(1, sides * beaten[index] / count)
             familywise = np.maximum(familywise, single)
             false_share = len(bars) * reaching[index] / count / np.maximum(1, observed[index].reaching)
             q_values = np.clip(_least_below(false_share, bars[index]), single, familywise)
             columns.append({"p_value": single, "p_familywise": familywise, "q_value": q_values})
         return columns
+
+    def _measure_widths(self, seconds: float, runner: Runner) -> None:
+        """A few subsets with wide nulls, such as slow series, would set the extreme for all. Pilot copies find them."""
+
+        def all_scores(model: Model, inner: Runner) -> dict[tuple[Block, str], Array]:
+            scores = {}
+            for stage in Sweep(model, self._measure, self._wholes).stages(inner):
+                for direction in {tail.direction for tail in self._tails}:
+                    parts = stage.map(partial(self._evidence.scores, sign=SIGNS[direction]))
+                    scores[stage.whole, direction] = np.nan_to_num(np.concatenate(list(parts)), posinf=0, neginf=0)
+            return scores
+
+        pilot = replace(self._replicates, count=PILOTS, seed=self._replicates.seed + 1)
+        copies = list(pilot.models(all_scores, seconds, runner))
+        for key in copies[0]:
+            # Quantiles, since a copy that happens to keep a real effect must not count against it.
+            middle, upper = np.quantile([copy[key] for copy in copies], [0.5, 0.85], axis=0)
+            usual = np.median(upper - middle)
+            self._widths[key] = (
+                middle,
+                np.maximum(upper - middle, NOISY_RATIO * usual) if usual > 0 else np.ones(len(middle)),
+            )
+
+    def _scores(self, tail: Tail, block: Block, estimates: Estimates) -> Array:
+        scores = self._evidence.scores(block, estimates, SIGNS[tail.direction])
+        if (widths := self._widths.get((tail.whole, tail.direction))) is None:
+            return scores
+        return (scores - widths[0][block.span]) / widths[1][block.span]
 
     def _scan(self, model: Model, runner: Runner, bars: Sequence[Array]) -> list[_Trace]:
         traces = []
@@ -81,7 +122,7 @@ class Family:
         def reduce(block: Block, estimates: Estimates) -> list[tuple[float, Array]]:
             parts, unsupported = [], estimates.undersampled() if self._skips else None
             for (tail, bars), found in zip(tails, of_hits, strict=True):
-                scores = self._evidence.scores(block, estimates, SIGNS[tail.direction])
+                scores = self._scores(tail, block, estimates)
                 is_here = (tail.indices >= block.start) & (tail.indices < block.stop)
                 found[is_here] = scores[tail.indices[is_here] - block.start]
                 if unsupported is not None:
@@ -99,7 +140,7 @@ class Family:
         return traces
 
 
-def _familywise(extremes: Array, bars: Sequence[Array]) -> list[Array]:
+def familywise_p_values(extremes: Array, bars: Sequence[Array]) -> list[Array]:
     """`extremes` has a row for each scan, the observed one included, and a column for each tail.
 
     Tails are compared once each is standardised by its own column, with quantiles that a true effect cannot move.

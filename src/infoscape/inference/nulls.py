@@ -56,6 +56,7 @@ class Null:
                 f"{_SERIAL.get(name, 'shuffles')} of {'the target' if roles.target in groups else 'each column'}"
             )
         self.is_serial = name in _SERIAL
+        self.has_memory = any(mover.name in _SERIAL for mover in self._movers)
 
     def __str__(self) -> str:
         if self._dataset.is_summary:
@@ -123,7 +124,7 @@ class Null:
         axes = np.array([_scores(dataset, j) for j in self._axes]).reshape(-1, len(dataset))
         near = neighbourhoods(self._strata, axes) if self._axes and not self.is_serial else self._strata
         complete = Groups(near, np.ones(len(dataset), bool))
-        for (first, *others), name in self._movers:
+        for (first, *others), _ in self._movers:
             column, groups, trend = dataset.columns[first], complete, None
             if column.n_missing and not others:  # its gaps stay, so that each subset keeps its rows
                 groups = Groups(near, dataset.is_complete([first]))
