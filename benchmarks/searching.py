@@ -46,15 +46,17 @@ def optimum(isc, runs):
         "noise, copula": (noise_table, "copula", runs),
         "four factors, two bins": (factors, isc.Binned(2, correction="schurmann"), runs // 4),
     }
-    print("| 20 columns | runs |", " | ".join(METHODS), "|\n|---|---|---|---|---|")
+    # Naming the restarts stops `search` from scanning an order that is small enough.
+    settings = {"defaults": {}} | {method: {"method": method, "restarts": 32} for method in METHODS}
+    print("| 20 columns | runs |", " | ".join(settings), "|\n|---|---|---|---|---|---|")
     for name, (draw, estimator, count) in cases.items():
-        matches = {method: [] for method in METHODS}
+        matches = {setting: [] for setting in settings}
         for seed in range(count):
             question = (draw(seed, 1000, 20), "o_information", range(3, 11))
             options = {"top": 1, "direction": "both", "estimator": estimator, "n_jobs": 1}
             best = isc.scan(*question, **options).table["value"]
-            for method, found in matches.items():
-                values = isc.search(*question, method=method, random_state=seed, **options).table["value"]
+            for setting, found in matches.items():
+                values = isc.search(*question, random_state=seed, **settings[setting], **options).table["value"]
                 found += list(np.isclose(values, best, rtol=1e-9, atol=0).reshape(-1, 2).T)
         cells = [f"{np.mean(found, axis=0).min():.0%}" for found in matches.values()]
         print("", name, 2 * count, *cells, "", sep=" | ", flush=True)

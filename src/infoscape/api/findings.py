@@ -10,7 +10,7 @@ from infoscape.api.notes import exactly_dependent, too_few_rows
 from infoscape.api.preparation import Question, announce
 from infoscape.engine.ranking import Ranking, rank_stage
 from infoscape.engine.runner import Runner
-from infoscape.engine.sweep import Sweep
+from infoscape.engine.sweep import Stage, Sweep
 from infoscape.engine.values import columns_of_block
 from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import Model
@@ -77,12 +77,11 @@ class PlannedScan:
         return Family(replicates, self.measure, tails, self.skips_undersampled).p_values(runner)
 
     def _by_value(self, runner: Runner) -> list[Ranking]:
-        return [
-            rank_stage(
-                stage, self.top, self.direction, self.details.rows, self.skips_undersampled, self.measure.is_dependence
-            )
-            for stage in Sweep(self.model, self.measure, self.wholes).stages(runner)
-        ]
+        return [self._ranked(stage) for stage in Sweep(self.model, self.measure, self.wholes).stages(runner)]
+
+    def _ranked(self, stage: Stage) -> Ranking:
+        by_evidence = self.measure.is_dependence
+        return rank_stage(stage, self.top, self.direction, self.details.rows, self.skips_undersampled, by_evidence)
 
     def _by_irreducibility(self, runner: Runner) -> list[Ranking]:
         rankings = []

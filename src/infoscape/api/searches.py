@@ -12,7 +12,7 @@ from infoscape.api.findings import PlannedScan
 from infoscape.api.notes import too_few_rows
 from infoscape.api.preparation import Table, announce, table_question
 from infoscape.api.scans import BYTES_PER_HIT, PROBED_SUBSETS, _require_support, _sizes
-from infoscape.engine.budget import Demand, require_fit
+from infoscape.engine.budget import SURELY_FITS, Demand, require_fit
 from infoscape.engine.ranking import DIRECTIONS, SIGNS
 from infoscape.engine.runner import ProgressOption, Runner
 from infoscape.engine.sweep import Sweep
@@ -28,12 +28,14 @@ from infoscape.inference.irreducibility import Irreducibility
 from infoscape.inference.nulls import NULLS, Null
 from infoscape.inference.replicates import OVERHEAD_SECONDS, Replicates, at_least
 from infoscape.lattice.measures import measure_named
-from infoscape.lattice.ranks import Array, Block
+from infoscape.lattice.ranks import MOST_SUBSETS, Array, Block
 from infoscape.results.details import checked_base
 from infoscape.results.scans import Hits
 
 USUAL_SECONDS = 30.0
 """Unless the user sets them, restarts are cut until one search takes about this long."""
+WORTH_OF_CERTAINTY = 4
+"""With that automatic effort, an order is scanned if that takes at most this many times as long as searching it."""
 
 
 def search(
@@ -70,7 +72,8 @@ def search(
     method
         "annealing", "beam" or "greedy".
     restarts
-        The chains of annealing, or the starts of a greedy search. By default 32, or fewer if those would be slow.
+        The chains of annealing, or the starts of a greedy search. By default 32, or fewer if those would be slow,
+        and an order that can be scanned about as quickly is scanned.
     sweeps
         How often annealing redraws each member of a chain.
     width
@@ -108,8 +111,8 @@ def search(
         searcher=searcher,
         orders=sizes,
     )
-    while restarts is None and method != "beam" and plan.searcher.restarts > 2 and plan.seconds > USUAL_SECONDS:
-        plan.searcher = replace(searcher, restarts=plan.searcher.restarts // 2)
+    if restarts is None:
+        plan.choose_effort()
     advice = "Use fewer restarts, orders or permutations, or a faster estimator."
     demand = require_fit(lambda _: plan.demand(), 1, runner.threads, advice)
     announce(details.notes)
@@ -124,13 +127,19 @@ class PlannedSearch(PlannedScan):
 
     searcher: Searcher
     orders: Sequence[int]
+    scanned: Sequence[Block] = ()
+    """The orders that are visited in full."""
+
+    def choose_effort(self) -> None:
+        while self.searcher.restarts > 2 and self._search_seconds(self.orders) > USUAL_SECONDS:
+            self.searcher = replace(self.searcher, restarts=self.searcher.restarts // 2)
+        wholes = (Block.whole(self._extensions.n, order) for order in self.orders)
+        self.scanned = [whole for whole in wholes if self._is_worth_scanning(whole)]
 
     @property
     def seconds(self) -> float:
         """Of one search."""
-        extensions = self._extensions
-        counts = self.searcher.n_bases(extensions.n, self.orders, extensions.least_order)
-        return len(self._signs) * sum(count * extensions.seconds(order) for order, count in counts.items())
+        return self._search_seconds(self._searched) + Sweep(self.model, self.measure, self.scanned).demand().seconds
 
     def demand(self) -> Demand:
         n = self._extensions.n
@@ -142,43 +151,64 @@ class PlannedSearch(PlannedScan):
     def run(self, runner: Runner) -> Hits:
         found = self._found(self._extensions, runner)
         self.wholes = []
-        for order, of_order in zip(self.orders, found, strict=True):
-            subsets = np.unique(np.concatenate([each.subsets for each in of_order]), axis=0)
+        for order in self.orders:
+            subsets = np.unique(np.concatenate([found[order, name].subsets for name in self._directions]), axis=0)
             if not len(subsets):
                 raise InfoscapeError(too_few_rows(self.model.dataset.names(self.model.roles.members[:order])))
             self.wholes.append(Block.of(self._extensions.n, subsets))
-        n_scored = sum(each.n_scored for of_order in found for each in of_order)
-        return replace(super().run(runner), n_subsets=n_scored, search=str(self.searcher))
+        in_full = ", ".join(str(whole.order) for whole in self.scanned)
+        words = f"{self.searcher}" + (f" (in full at order {in_full})" if in_full else "")
+        n_scored = sum(whole.size for whole in self.scanned)
+        n_scored += sum(found[order, name].n_scored for order in self._searched for name in self._directions)
+        return replace(super().run(runner), n_subsets=n_scored, search=words if self._searched else None)
 
     @cached_property
     def _extensions(self) -> Extensions:
         return extensions_of(self.model, self.measure)
 
     @property
-    def _signs(self) -> list[float]:
-        return [sign for name, sign in SIGNS.items() if self.direction in (name, "both")]
+    def _directions(self) -> list[str]:
+        return [name for name in SIGNS if self.direction in (name, "both")]
+
+    @property
+    def _searched(self) -> list[int]:
+        return sorted(set(self.orders) - {whole.order for whole in self.scanned})
+
+    def _search_seconds(self, orders: Sequence[int]) -> float:
+        extensions = self._extensions
+        counts = self.searcher.n_bases(extensions.n, orders, extensions.least_order) if orders else {}
+        return len(self._directions) * sum(count * extensions.seconds(order) for order, count in counts.items())
+
+    def _is_worth_scanning(self, whole: Block) -> bool:
+        demand = Sweep(self.model, self.measure, [whole]).demand()
+        fits = demand.subsets <= MOST_SUBSETS and demand.bytes <= SURELY_FITS
+        return fits and demand.seconds <= WORTH_OF_CERTAINTY * self._search_seconds([whole.order])
 
     @cached_property
     def _tested_for_interaction(self) -> dict[Block, Irreducibility]:
         """None: that test knows nothing of the search."""
         return {}
 
-    def _found(self, extensions: Extensions, runner: Runner) -> list[tuple[Found, ...]]:
-        """For each order, what is found in each direction. Subsets compete as they do in a scan."""
-        extensions.model.share = runner.share
+    def _found(self, extensions: Extensions, runner: Runner) -> dict[tuple[int, str], Found]:
+        """What is found for each order and direction."""
+        found, extensions.model.share = {}, runner.share
+        for stage in Sweep(extensions.model, self.measure, self.scanned).stages(runner):
+            whole = stage.whole
+            for name, hits in self._ranked(stage).hits.items():
+                found[whole.order, name] = Found(whole.subsets(hits["index"]), whole.size)
+        for name in self._directions if (orders := self._searched) else ():
+            extend, rng = partial(self._scores, extensions, SIGNS[name], runner), np.random.default_rng(self.seed)
+            best = self.searcher.best(extend, extensions.n, orders, self.top, rng, extensions.least_order)
+            found |= {(order, name): each for order, each in zip(orders, best, strict=True)}
+        return found
 
-        def towards(sign: float) -> list[Found]:
-            def extend(bases: Array) -> Array:
-                values, rows, alone = extensions(bases, runner)
-                scores = sign * values * (rows if rows is not None and self.measure.is_dependence else 1)
-                if self.skips_undersampled and alone is not None:
-                    scores[alone > MOST_ALONE] = np.nan
-                return scores
-
-            rng = np.random.default_rng(self.seed)
-            return self.searcher.best(extend, extensions.n, self.orders, self.top, rng, extensions.least_order)
-
-        return list(zip(*map(towards, self._signs), strict=True))
+    def _scores(self, extensions: Extensions, sign: float, runner: Runner, bases: Array) -> Array:
+        """Subsets compete as they do in a scan."""
+        values, rows, alone = extensions(bases, runner)
+        scores = sign * values * (rows if rows is not None and self.measure.is_dependence else 1)
+        if self.skips_undersampled and alone is not None:
+            scores[alone > MOST_ALONE] = np.nan
+        return scores
 
     def _p_values(self, replicates: Replicates, tails: Sequence[Tail], runner: Runner) -> list[dict[str, Array]]:
         evidence, n = Evidence(replicates.estimator, self.model, self.measure), self._extensions.n
@@ -190,9 +220,8 @@ class PlannedSearch(PlannedScan):
             return np.concatenate(list(stage.map(partial(evidence.scores, sign=SIGNS[direction]))))
 
         def extremes(model: Model, inner: Runner) -> list[float]:
-            found = (each for of_order in self._found(extensions_of(model, self.measure), inner) for each in of_order)
-            pairs = zip(found, tails, strict=True)
-            return [_highest(scores(model, each.subsets, tail.direction, inner)) for each, tail in pairs]
+            found = self._found(extensions_of(model, self.measure), inner)
+            return [_highest(scores(model, found[whole.order, name].subsets, name, inner)) for whole, name, _ in tails]
 
         bars = [scores(self.model, tail.whole.subsets(tail.indices), tail.direction, runner) for tail in tails]
         table = np.array([list(map(_highest, bars)), *replicates.models(extremes, self.seconds, runner)])

@@ -19,6 +19,8 @@ from infoscape.lattice.measures import Measure
 from infoscape.lattice.ranks import Array, Block
 
 MOST_TABLE_CELLS = 2**26
+BASE_SECONDS = 4e-6
+"""What a searcher spends on each base besides its scores."""
 
 
 def extensions_of(model: Model, measure: Measure) -> "Extensions":
@@ -84,7 +86,9 @@ class _CountedExtensions(Extensions):
     def seconds(self, order: int) -> float:
         n_rows, n_terms = len(self.model.dataset), self._formula(order).n_terms
         cells = min(n_rows, self._typical_levels ** min(order + len(self.model.roles.fixed), 40))
-        return 1e-9 * (self.n * (50 + n_rows + n_terms * (10 + cells)) + n_rows * n_terms * (3 + order / 2))
+        return BASE_SECONDS + 1e-9 * (
+            self.n * (50 + n_rows + n_terms * (10 + cells)) + n_rows * n_terms * (3 + order / 2)
+        )
 
     @cached_property
     def _typical_levels(self) -> float:
@@ -125,7 +129,8 @@ class _GaussianExtensions(Extensions):
             return super().seconds(order)
         roles = self.model.roles
         width, strata = order + len(roles.fixed), len(self.model._shared_mixture(self._labels(roles.fixed)).parts)
-        return 1e-9 * self.n * (30 + width**2 / 4 + 10 * order * bool(roles.target)) * (strata + bool(roles.target))
+        each = 30 + width**2 / 4 + 10 * order * bool(roles.target)
+        return BASE_SECONDS + 1e-9 * self.n * each * (strata + bool(roles.target))
 
     def _estimates(self, bases: Array, formula: Formula) -> Estimates:
         if not _is_shallow(formula):
