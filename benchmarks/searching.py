@@ -94,7 +94,7 @@ def thoi_runs():
 
     torch.set_num_threads(1)
     table, results = correlated(1000, 200), {}
-    preparing, _ = best_of(lambda: gaussian_copula_covmat(table), 3, time.process_time)
+    preparing, _ = best_of(lambda: gaussian_copula_covmat(torch.tensor(table)[None]), 3, time.process_time)
     simulated_annealing(table, 10, max_iterations=5)
     for name, options in THOI_SETTINGS.items():
         runs = []

@@ -47,7 +47,7 @@ def test_updates_give_the_values_of_a_fresh_estimate(estimator, gaps, target, gi
             continue
         for order in range(measure.least_order, 3 if measure.pairwise and not target else 6):
             bases = np.sort([rng.permutation(8 if row else 6)[: order - 1] for row in range(3)], axis=1)
-            fast, wanted = extensions_of(model, measure), outside(bases, 8)
+            fast, wanted = extensions_of(details.estimator.model(dataset, question.roles), measure), outside(bases, 8)
             assert type(fast) is not Extensions
             for ours, fresh in zip(fast(bases, runner), Extensions(model, measure)(bases, runner), strict=True):
                 assert (ours is None) == (fresh is None)

@@ -101,6 +101,8 @@ class GaussianModel(Model):
         self._n_plain = len(roles.members) - len(awkward)
         self._plain = [*self.roles.members[: self._n_plain], *(j for j in roles.fixed if not self._is_label[j])]
         self._shared: dict[tuple[int, ...], Mixture] = {}
+        self.needs_offsets = True
+        """Unset before any estimate, it spares the columns' own entropies, which cancel in a measure of dependence."""
 
     def seconds(self, block: Block, n_terms: int | None) -> float:
         width = block.order + len(self.roles.fixed)
@@ -124,7 +126,7 @@ class GaussianModel(Model):
             joint = np.vstack([joint, self._run(self.roles.fixed, block)])
         if len(numeric := tuple(j for j in self.roles.target if not self._is_label[j])) < len(self.roles.target):
             np.maximum(self._run(numeric + self.roles.given, block) if numeric else joint[0], joint[1], out=joint[1])
-        return Estimates(joint - self._given_entropy if self.roles.given else joint)
+        return Estimates(joint - self.given_entropy if self.roles.given else joint)
 
     def forms(self, block: Block, terms: Terms) -> Estimates:
         members, masks = block.subsets(), self.roles.column_masks(terms.masks)
@@ -150,13 +152,13 @@ class GaussianModel(Model):
         return means + terms.sum(surprises)
 
     @cached_property
-    def _given_entropy(self) -> Array:
+    def given_entropy(self) -> Array:
         return self._joint(np.array([self.roles.given]), np.ones((1, len(self.roles.given)), bool))[0]
 
     def _run(self, fixed: tuple[int, ...], block: Block) -> Array:
         labels = tuple(j for j in fixed if self._is_label[j])
         of_part = partial(run_entropies, n_fixed=len(fixed) - len(labels), first=block.first(), count=block.size)
-        return self._shared_mixture(labels).entropies(of_part)
+        return self.shared_mixture(labels).entropies(of_part)
 
     def _capped_joint(self, columns: Array, masks: Array, with_offsets: bool = True) -> tuple[Array, int]:
         """Adding labels cannot lower an entropy, although well-separated Gaussians would have it so."""
@@ -177,29 +179,29 @@ class GaussianModel(Model):
             return joint, n_rows
         is_plain = rows.all() and set(example[is_label]) <= set(self.roles.fixed)
         if is_plain:
-            places = self._plain_places[columns[:, ~is_label]]
+            places = self.plain_places[columns[:, ~is_label]]
         else:
             used, places = np.unique(columns[:, ~is_label], return_inverse=True)
             scores = self._scores(used, rows, with_offsets)
         places = np.ascontiguousarray(places).reshape(len(columns), -1)
         for group in _equal_rows(masks[:, is_label]):
             labels = tuple(example[is_label & masks[group[0]]].tolist())
-            mixture = self._shared_mixture(labels) if is_plain else self._mixture(scores, labels, rows)
+            mixture = self.shared_mixture(labels) if is_plain else self._mixture(scores, labels, rows)
             numeric = np.ascontiguousarray(masks[group][:, ~is_label])
             joint[group] = mixture.entropies(partial(listed_entropies, subsets=places, masks=numeric))
         return joint, n_rows
 
     @cached_property
     def _plain_scores(self) -> Scores:
-        return self._scores(self._plain, slice(None))
+        return self._scores(self._plain, slice(None), self.needs_offsets)
 
     @cached_property
-    def _plain_places(self) -> Array:
+    def plain_places(self) -> Array:
         places = np.zeros(len(self.dataset.columns), np.int64)
         places[self._plain] = np.arange(len(self._plain))
         return places
 
-    def _shared_mixture(self, labels: tuple[int, ...]) -> Mixture:
+    def shared_mixture(self, labels: tuple[int, ...]) -> Mixture:
         if labels not in self._shared:
             self._shared[labels] = self._mixture(self._plain_scores, labels, slice(None))
         return self._shared[labels]

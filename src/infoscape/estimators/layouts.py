@@ -40,7 +40,7 @@ class Variable(NamedTuple):
         parts = [cls(c.codes, len(c.levels)) if isinstance(c, Column) else c for c in columns]
         if len(parts) < 2:
             return parts[0] if parts else cls(np.zeros(n_rows, np.int8), 1)
-        keys = joint_keys(*_stacked(parts))
+        keys = joint_keys(*stacked_codes(parts))
         used = np.bincount(keys) > 0
         return cls((np.cumsum(used) - 1)[keys], int(used.sum()))
 
@@ -59,7 +59,7 @@ class Counted(NamedTuple):
         return Variable.of(parts, len(self.given.codes))
 
 
-def _stacked(variables: Sequence[Variable]) -> tuple[Array, Array]:
+def stacked_codes(variables: Sequence[Variable]) -> tuple[Array, Array]:
     return np.array([v.codes for v in variables], np.int32), np.array([v.levels for v in variables], np.int64)
 
 
@@ -75,7 +75,7 @@ class PlainLayout:
         used, subsets = np.unique(block.subsets(), return_inverse=True)
         slots = np.empty((block.size, block.order + 2), np.int64)
         slots[:, :-2], slots[:, -2:] = subsets.reshape(block.size, -1), (len(used), len(used) + 1)
-        codes, levels = _stacked([*(members[member] for member in used), target, given])
+        codes, levels = stacked_codes([*(members[member] for member in used), target, given])
         weights = np.ones(codes.shape[1], np.int64) if weights is None else weights
         with_given = np.column_stack([masks, np.ones(len(masks), bool)])
         return Sums(*plain_sums(codes, levels, weights, slots, with_given, terms))

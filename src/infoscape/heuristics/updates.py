@@ -11,7 +11,7 @@ from infoscape.engine.tables import EntropyTables
 from infoscape.estimators.base import Estimates, Model
 from infoscape.estimators.counting import CountModel
 from infoscape.estimators.gaussian import GaussianModel
-from infoscape.estimators.layouts import _stacked
+from infoscape.estimators.layouts import stacked_codes
 from infoscape.heuristics.pools import joined, outside
 from infoscape.kernels.extensions import counted_extensions, gaussian_extensions
 from infoscape.lattice.forms import Form, Formula
@@ -24,8 +24,10 @@ BASE_SECONDS = 4e-6
 
 
 def extensions_of(model: Model, measure: Measure) -> "Extensions":
-    if isinstance(model, GaussianModel) and model.shares_entropies:
-        return _GaussianExtensions(model, measure)
+    """From here on the model may serve only this measure."""
+    if isinstance(model, GaussianModel):
+        model.needs_offsets = not measure.is_dependence
+        return (_GaussianExtensions if model.shares_entropies else Extensions)(model, measure)
     most_levels = max(len(model.dataset.columns[j].levels) for j in model.roles.members)
     if isinstance(model, CountModel) and len(model.dataset) * most_levels <= MOST_TABLE_CELLS:
         return _CountedExtensions(model, measure)
@@ -97,7 +99,9 @@ class _CountedExtensions(Extensions):
     @cached_property
     def _columns(self) -> tuple[Array, Array, Array]:
         members, target, given, weights, _ = self.model.counted
-        return *_stacked([*members, target, given]), np.ones(len(given.codes), np.int64) if weights is None else weights
+        return *stacked_codes([*members, target, given]), np.ones(
+            len(given.codes), np.int64
+        ) if weights is None else weights
 
     @cached_property
     def _has_gaps(self) -> Array:
@@ -128,7 +132,7 @@ class _GaussianExtensions(Extensions):
         if not _is_shallow(self._formula(order)):
             return super().seconds(order)
         roles = self.model.roles
-        width, strata = order + len(roles.fixed), len(self.model._shared_mixture(self._labels(roles.fixed)).parts)
+        width, strata = order + len(roles.fixed), len(self.model.shared_mixture(self._labels(roles.fixed)).parts)
         each = 30 + width**2 / 4 + 10 * order * bool(roles.target)
         return BASE_SECONDS + 1e-9 * self.n * each * (strata + bool(roles.target))
 
@@ -185,14 +189,14 @@ class _GaussianExtensions(Extensions):
             numeric = tuple(j for j in target if j not in labels)
             np.maximum(self._joint(numeric + given, bases) if numeric else joint[0], joint[1], out=joint[1])
         for layers in joint if given else ():
-            layers[:1] -= self.model._given_entropy
-            layers[1:] -= self.model._given_entropy * (1 if target else bases.shape[1] + 1)
+            layers[:1] -= self.model.given_entropy
+            layers[1:] -= self.model.given_entropy * (1 if target else bases.shape[1] + 1)
         return joint
 
     def _joint(self, fixed: tuple[int, ...], bases: Array) -> Array:
         labels, summed = self._labels(fixed), not self.model.roles.target
-        places = self.model._plain_places[[j for j in fixed if j not in labels]]
-        mixture = self.model._shared_mixture(labels)
+        places = self.model.plain_places[[j for j in fixed if j not in labels]]
+        mixture = self.model.shared_mixture(labels)
         layers = mixture.entropies(partial(gaussian_extensions, fixed=places, bases=bases, n=self.n, summed=summed))
         if summed and labels:  # each face holds the labels
             layers[1] += bases.shape[1] * mixture.label_entropy

@@ -10,7 +10,7 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
 @helper
-def _slot_bits(n_rows: int) -> int:
+def slot_bits(n_rows: int) -> int:
     bits = 2
     while 1 << bits < 2 * n_rows:
         bits += 1
@@ -18,9 +18,9 @@ def _slot_bits(n_rows: int) -> int:
 
 
 @helper
-def _compress(keys: Array, slots: Array) -> int:
+def renumber(keys: Array, slots: Array) -> int:
     """Renumber the keys from 0 through a hash table, `slots`. Returns how many differ."""
-    n_slots, shift = len(slots), np.uint64(64 - _slot_bits(len(keys)))
+    n_slots, shift = len(slots), np.uint64(64 - slot_bits(len(keys)))
     for slot in range(n_slots):
         slots[slot, 0] = -1
     distinct = 0
@@ -37,7 +37,7 @@ def _compress(keys: Array, slots: Array) -> int:
 
 
 @helper
-def _join(codes: Array, levels: Array, columns: Array, mask: Array, keys: Array, slots: Array) -> int:
+def join_columns(codes: Array, levels: Array, columns: Array, mask: Array, keys: Array, slots: Array) -> int:
     """Give each row a key for its cell in the masked columns. Returns a bound on the keys, at most len(slots)."""
     for row in range(len(keys)):
         keys[row] = 0
@@ -47,19 +47,19 @@ def _join(codes: Array, levels: Array, columns: Array, mask: Array, keys: Array,
         size = levels[column]
         if mask[place] and size > 1:
             if span > 2**62 // size:
-                span = _compress(keys, slots)
+                span = renumber(keys, slots)
             for row in range(len(keys)):
                 keys[row] = keys[row] * size + max(codes[column, row], 0)
             span *= size
-    return span if span <= len(slots) else _compress(keys, slots)
+    return span if span <= len(slots) else renumber(keys, slots)
 
 
 @kernel
 def joint_keys(codes: Array, levels: Array) -> Array:
     """A small integer for each row, equal where rows agree in all columns."""
     n_columns, n_rows = codes.shape
-    keys, slots = np.empty(n_rows, np.int64), np.empty((1 << _slot_bits(n_rows), 2), np.int64)
-    _join(codes, levels, np.arange(n_columns), np.ones(n_columns, np.bool_), keys, slots)
+    keys, slots = np.empty(n_rows, np.int64), np.empty((1 << slot_bits(n_rows), 2), np.int64)
+    join_columns(codes, levels, np.arange(n_columns), np.ones(n_columns, np.bool_), keys, slots)
     return keys
 
 
@@ -72,7 +72,7 @@ def plain_sums(
     Only the rows that are complete in the subset count.
     """
     n_rows = codes.shape[1]
-    keys, slots = np.empty(n_rows, np.int64), np.empty((1 << _slot_bits(n_rows), 2), np.int64)
+    keys, slots = np.empty(n_rows, np.int64), np.empty((1 << slot_bits(n_rows), 2), np.int64)
     counts, usable = np.empty(len(slots), np.int64), np.empty(n_rows, np.int64)
     sums = np.empty((len(masks), len(subsets)), np.int64)
     alone, rows = np.empty(len(subsets), np.int64), np.empty(len(subsets), np.int64)
@@ -83,7 +83,7 @@ def plain_sums(
             for row in range(n_rows):
                 usable[row] *= codes[column, row] >= 0
         for which in range(len(masks)):
-            span = _join(codes, levels, subsets[index], masks[which], keys, slots)
+            span = join_columns(codes, levels, subsets[index], masks[which], keys, slots)
             for cell in range(span):
                 counts[cell] = 0
             for row in range(n_rows):

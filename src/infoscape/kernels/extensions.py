@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from infoscape.kernels.cell_terms import CellTerms, term
-from infoscape.kernels.cells import _compress, _join, _slot_bits
+from infoscape.kernels.cells import join_columns, renumber, slot_bits
 from infoscape.kernels.compiler import helper, kernel, loop, unsigned
 from infoscape.kernels.schur import Moments
 from infoscape.lattice.ranks import Array
@@ -114,7 +114,7 @@ def counted_extensions(
     """
     n, n_rows = len(has_gaps), codes.shape[1]
     cells, keys, usable = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
-    slots, everything = np.empty((1 << _slot_bits(n_rows), 2), np.int64), np.ones(bases.shape[1], np.bool_)
+    slots, everything = np.empty((1 << slot_bits(n_rows), 2), np.int64), np.ones(bases.shape[1], np.bool_)
     parents, n_parents = np.empty((len(masks), n_rows), np.int32), np.empty(len(masks), np.int64)
     most = 1
     for column in range(n):
@@ -128,11 +128,11 @@ def counted_extensions(
         for column in bases[index]:
             for row in range(n_rows):
                 usable[row] *= codes[column, row] >= 0
-        _join(codes, levels, bases[index], everything, cells, slots)
-        n_cells = _compress(cells, slots)
+        join_columns(codes, levels, bases[index], everything, cells, slots)
+        n_cells = renumber(cells, slots)
         for which in range(len(masks)):
-            _join(codes, levels, bases[index], masks[which], keys, slots)
-            n_parents[which] = _compress(keys, slots)
+            join_columns(codes, levels, bases[index], masks[which], keys, slots)
+            n_parents[which] = renumber(keys, slots)
             for row in range(n_rows):
                 parents[which, cells[row]] = keys[row]
         complete = -1  # a column without gaps: any other shares its terms for the base alone
