@@ -113,7 +113,7 @@ def seconds_to_reach(run, bits):
     for effort in EFFORTS:
         runs = [best_of(partial(run, *effort, seed), 1, time.process_time) for seed in range(9)]
         seconds, value = np.median(runs, axis=0)
-        if value <= bits:
+        if value <= bits + 1e-9:
             return seconds
     return np.nan
 
