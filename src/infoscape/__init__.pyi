@@ -48,6 +48,7 @@ from .estimators.rbig import RBIG as RBIG
 from .learn.classifier import PoincareShannonClassifier as PoincareShannonClassifier
 from .learn.gaussianizer import Gaussianizer as Gaussianizer
 from .learn.selector import InformationSelector as InformationSelector
+from .results.cohorts import CohortHits as CohortHits
 from .results.landscapes import Landscape as Landscape
 from .results.quantities import Quantity as Quantity
 from .results.scans import Hits as Hits

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from infoscape.api.estimation import Estimation, _positions_in
+from infoscape.api.estimation import Estimation, positions_in
 from infoscape.api.quantities import Options
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
@@ -31,7 +31,7 @@ def partial_information(
     raw = raw_columns(x1, "x1")
     if any(isinstance(argument, str | int) for argument in (x2, target, given)):
         raise InfoscapeError("partial_information takes values, such as table['a'], rather than names of columns.")
-    sources = [tuple(range(len(raw))), _positions_in(raw, 0, x2, "x2")]
+    sources = [tuple(range(len(raw))), positions_in(raw, 0, x2, "x2")]
     table = {column.name: column.values for column in raw}
     if (labels := options.get("categorical")) is not True:
         named = [labels] if isinstance(labels, str | int) and labels is not False else labels or []

@@ -188,13 +188,13 @@ def _with_roles(data: Any, target: Any, given: Any, categorical: Any, weights: A
     else:
         raw = raw_columns(data, "x")
         n_own, n_rows = len(raw), len(raw[0].values)
-        fixed = [_positions_in(raw, n_own, argument, label) for label, argument in (("y", target), ("given", given))]
+        fixed = [positions_in(raw, n_own, argument, label) for label, argument in (("y", target), ("given", given))]
         dataset, counts = Table.of_columns(raw, categorical, weights)
     roles = Roles.among(dataset, set(range(n_own)) - set(counts), *fixed)
     return dataset.with_columns(column.as_numbers() for column in dataset.columns), roles, n_rows
 
 
-def _positions_in(raw: list[RawColumn], n_own: int, argument: Any, label: str) -> tuple[int, ...]:
+def positions_in(raw: list[RawColumn], n_own: int, argument: Any, label: str) -> tuple[int, ...]:
     """Find the columns that an argument names, or append those that it holds."""
     is_list = isinstance(argument, list | tuple) and all(isinstance(key, str | int | np.integer) for key in argument)
     is_short = is_list and (not argument or len(argument) < n_own) and len(argument) != len(raw[0].values)

@@ -19,6 +19,7 @@ from infoscape.estimators.binned import Binned
 from infoscape.estimators.choice import chosen
 from infoscape.files.folders import PathLike, read_folder
 from infoscape.lattice.ranks import MOST_SUBSETS, Array, Block, unrank
+from infoscape.results.cohorts import CohortHits
 from infoscape.results.details import checked_base, details_of
 from infoscape.results.landscapes import Landscape
 from infoscape.results.scans import Hits
@@ -101,7 +102,9 @@ def landscape(
 def load(path: PathLike) -> Landscape | Hits:
     """Open a result that `save` wrote. Its arrays are checked, then mapped instead of read."""
     content, arrays = read_folder(path)
-    return (Landscape if content["type"] == "landscape" else Hits)._restore(content, arrays)
+    if content["type"] == "landscape":
+        return Landscape._restore(content, arrays)
+    return (CohortHits if content["type"] == "cohort" else Hits)._restore(content, arrays)
 
 
 def _singular_notes(model: Model, layers: Sequence[Array]) -> list[str]:

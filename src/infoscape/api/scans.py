@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from infoscape.api.cohort_findings import PlannedCohort
+from infoscape.api.cohorts import cohort_of, settled_direction
 from infoscape.api.findings import PlannedScan
 from infoscape.api.preparation import Question, Table, announce, table_question
 from infoscape.engine.budget import Demand, require_fit
@@ -35,11 +37,15 @@ def scan(
     orders: int | Iterable[int] | None = None,
     *,
     top: int = 100,
-    direction: str = "highest",
+    direction: str = "auto",
     target: Any = None,
     given: Any = None,
     columns: Any = None,
     subsets: Iterable[Any] | None = None,
+    subject: Any = None,
+    groups: Any = None,
+    covariate: Any = None,
+    censored: Any = None,
     permutations: int | None = None,
     null: str = "auto",
     rank_by: str = "value",
@@ -58,6 +64,8 @@ def scan(
 
     Parameters
     ----------
+    data
+        A table. For a cohort: a list of tables, a mapping from subjects to tables, or one table with `subject`.
     measure
         Its name, such as "o_information" or "synergy".
     orders
@@ -65,13 +73,18 @@ def scan(
     top
         How many subsets to keep for each order and direction.
     direction
-        "highest", "lowest" or "both".
+        "highest", "lowest" or "both". "auto" is "highest", but "both" against groups or a covariate.
     target, given
         The column or columns that the measure is about, and those that it is conditional on.
     subsets
         Visit only these subsets, instead of whole orders.
+    subject, censored
+        In a cohort: the column of subjects, and a column or flags that are true for rows to leave out.
+    groups, covariate
+        Contrast two groups of subjects, or regress on a number: a column, a list, or a mapping from subjects.
     permutations
-        Repeat the scan on this many null copies of the data, and give each hit p-values.
+        Repeat the scan on this many null copies of the data, and give each hit p-values. A cohort permutes its
+        subjects instead, 999 times by default.
     null
         How to draw them, as in `significance`.
     rank_by
@@ -82,14 +95,18 @@ def scan(
         "available" gives each subset its own complete rows.
     """
     definition, base = measure_named(measure), checked_base(base)
-    check_choice("direction", direction, DIRECTIONS)
+    check_choice("direction", direction, ("auto", *DIRECTIONS))
     check_choice("null", null, NULLS)
     check_choice("rank_by", rank_by, ("value", "irreducibility"))
     seed, count = whole_number("random_state", random_state, 0), whole_number("permutations", permutations or 0, 0)
     by_irreducibility = rank_by == "irreducibility"
     is_tested = count > 0 or by_irreducibility
     top, runner = whole_number("top", top), Runner(n_jobs, progress)
-    table = Table.of(data, categorical, weights)
+    cohort = cohort_of(
+        data, categorical, weights, subject=subject, groups=groups, covariate=covariate, censored=censored
+    )
+    table = cohort.table if cohort else Table.of(data, categorical, weights)
+    direction = settled_direction(direction, cohort)
     explicit = chosen(estimator, table.dataset)
     asked = None if columns is None else table.dataset.lookup.positions(columns)
     if subsets is not None:
@@ -97,7 +114,11 @@ def scan(
             raise InfoscapeError("subsets already names the orders and columns. Pass one or the other.")
         subsets = list(dict.fromkeys(tuple(sorted(table.dataset.lookup.positions(subset))) for subset in subsets))
         asked = tuple({position for subset in subsets for position in subset})
-    question = table_question(table, missing, asked, target, given)
+    question = (
+        cohort.question(missing, asked, target, given, seed)
+        if cohort
+        else table_question(table, missing, asked, target, given)
+    )
     if is_tested:
         question.expand_rows()
     sizes = _sizes(question, definition, orders if subsets is None else map(len, subsets))
@@ -111,10 +132,15 @@ def scan(
     model = details.estimator.model(dataset, question.roles)
     wholes = _wholes(question, model, sizes, subsets)
 
-    if by_irreducibility and (direction != "highest" or not has_top_term(dataset, question.roles, sizes[0])):
+    if by_irreducibility and (cohort or direction != "highest" or not has_top_term(dataset, question.roles, sizes[0])):
         raise InfoscapeError(
-            "rank_by='irreducibility' needs rows, direction='highest', and three variables with the target."
+            "rank_by='irreducibility' needs rows, direction='highest', and three variables with the target. "
+            "It does not apply to a cohort."
         )
+    if cohort:
+        return PlannedCohort(
+            cohort, details, model, definition, sizes, top, direction, explicit is None, permutations, null, seed
+        ).scan(wholes, runner)
     demand_at = partial(_demand, model, definition, wholes, top, count)
     demand = require_fit(
         demand_at, sizes[-1], runner.threads, "Use orders up to {order}, or fewer columns or permutations."

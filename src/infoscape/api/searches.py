@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from infoscape.api.cohort_findings import PlannedCohort
+from infoscape.api.cohorts import cohort_of, settled_direction
 from infoscape.api.findings import PlannedScan
 from infoscape.api.notes import too_few_rows
 from infoscape.api.preparation import Table, announce, table_question
@@ -48,10 +50,14 @@ def search(
     sweeps: int = Searcher.sweeps,
     width: int = Searcher.width,
     top: int = 10,
-    direction: str = "highest",
+    direction: str = "auto",
     target: Any = None,
     given: Any = None,
     columns: Any = None,
+    subject: Any = None,
+    groups: Any = None,
+    covariate: Any = None,
+    censored: Any = None,
     permutations: int | None = None,
     null: str = "auto",
     estimator: Estimator | str = "auto",
@@ -80,17 +86,26 @@ def search(
         How many subsets a beam carries to the next order.
     permutations
         Repeat the whole search on this many null copies of the data, and compare each hit with the best of each.
+        A cohort is searched in half of its subjects, and tested by permuting the others.
     """
     definition, base = measure_named(measure), checked_base(base)
-    check_choice("direction", direction, DIRECTIONS)
+    check_choice("direction", direction, ("auto", *DIRECTIONS))
     check_choice("null", null, NULLS)
     searcher = Searcher(method, Searcher.restarts if restarts is None else restarts, sweeps, width)
     seed, count = whole_number("random_state", random_state, 0), whole_number("permutations", permutations or 0, 0)
     top, runner = whole_number("top", top), Runner(n_jobs, progress)
-    table = Table.of(data, categorical, weights)
+    cohort = cohort_of(
+        data, categorical, weights, subject=subject, groups=groups, covariate=covariate, censored=censored
+    )
+    table = cohort.table if cohort else Table.of(data, categorical, weights)
+    direction = settled_direction(direction, cohort)
     explicit = chosen(estimator, table.dataset)
     asked = None if columns is None else table.dataset.lookup.positions(columns)
-    question = table_question(table, missing, asked, target, given)
+    question = (
+        cohort.question(missing, asked, target, given, seed)
+        if cohort
+        else table_question(table, missing, asked, target, given)
+    )
     if count:
         question.expand_rows()
     sizes = _sizes(question, definition, orders)
@@ -105,6 +120,10 @@ def search(
     if explicit is None:
         n = len(model.roles.members)
         _require_support(model, Block(n, sizes[-1], 0, min(comb(n, sizes[-1]), PROBED_SUBSETS)))
+    if cohort:
+        return PlannedCohort(
+            cohort, details, model, definition, sizes, top, direction, explicit is None, permutations, null, seed
+        ).search(searcher, runner)
     chosen_null = Null(question.rows_of(dataset), model.roles, null) if count else None
     plan = PlannedSearch(
         *(question, details, model, definition, [], top, direction, explicit is None, False, count, chosen_null, seed),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypedDict
 
-from infoscape.api.estimation import _positions_in
+from infoscape.api.estimation import positions_in
 from infoscape.data.dataset import Names
 from infoscape.data.lags import Timeline
 from infoscape.data.tables import raw_columns
@@ -45,7 +45,7 @@ class Series:
     ) -> None:
         raw = raw_columns(data, None if target is None else "x")
         n_own, named = len(raw), {"y": target, "given": given, "subject": subject}
-        self.target, self.given, self.subject = (_positions_in(raw, n_own, v, label) for label, v in named.items())
+        self.target, self.given, self.subject = (positions_in(raw, n_own, v, label) for label, v in named.items())
         fixed, names = (*self.target, *self.given, *self.subject), Names(column.name for column in raw)
         if twice := {raw[j].name for j in fixed if fixed.count(j) > 1}:
             raise InfoscapeError(f"{listing(twice)} can be only one of target, given and subject.")

@@ -60,6 +60,9 @@ class Hits(Details):
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the result to a folder that `load` opens."""
+        write_folder(path, *self._encoded(), overwrite)
+
+    def _encoded(self) -> tuple[dict[str, Any], dict[str, Array]]:
         places = {name: place for place, name in enumerate(self.kinds)}
         arrays = {name: self.table[name].to_numpy() for name in self.table.columns if name != "subset"}
         arrays = {name: array.astype(str) if array.dtype == object else array for name, array in arrays.items()}
@@ -71,7 +74,7 @@ class Hits(Details):
             **{role: [encode_name(name) for name in getattr(self, role)] for role in ("target", "given")},
             **{field: getattr(self, field) for field in _PLAIN_FIELDS},
         }
-        write_folder(path, content, arrays, overwrite)
+        return content, arrays
 
     @classmethod
     def _restore(cls, content: dict[str, Any], arrays: dict[str, Array]) -> Self:

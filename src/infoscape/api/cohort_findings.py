@@ -1,0 +1,205 @@
+"""A scan or a search of a cohort, once planned."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from infoscape.api.cohorts import PERMUTATIONS, Cohort
+from infoscape.api.notes import too_few_rows
+from infoscape.api.preparation import Question, announce
+from infoscape.cohorts.designs import DRAWS_AT_ONCE, effects
+from infoscape.cohorts.panels import Panel, Window
+from infoscape.cohorts.trials import Trial
+from infoscape.engine.budget import Demand, require_fit
+from infoscape.engine.ranking import SIGNS, Ranking, rank_stage
+from infoscape.engine.runner import Runner
+from infoscape.engine.sweep import Stage, Sweep
+from infoscape.engine.values import block_of_columns, columns_of_block
+from infoscape.errors import InfoscapeError
+from infoscape.estimators.base import Estimates, Model
+from infoscape.heuristics.pools import outside
+from infoscape.heuristics.searchers import Searcher
+from infoscape.heuristics.updates import extensions_of
+from infoscape.inference.nulls import Null
+from infoscape.lattice.measures import Measure
+from infoscape.lattice.ranks import Array, Block
+from infoscape.results.cohorts import CohortHits
+from infoscape.results.details import Details, details_of
+from infoscape.results.frames import stacked, subset_columns
+
+NULL_COPIES = 5
+LONGER_BLOCKS = 8
+"""A block calls every model once, so it must be longer than usual to be worth that."""
+DRAW_SECONDS = 1e-8
+
+
+@dataclass
+class PlannedCohort:
+    cohort: Cohort
+    details: Details
+    reference: Model
+    """Of the shortest subject. Blocks index its members."""
+    measure: Measure
+    orders: Sequence[int]
+    top: int
+    direction: str
+    skips_undersampled: bool
+    permutations: int | None
+    null: str
+    seed: int
+
+    def __post_init__(self) -> None:
+        self._n_copies = NULL_COPIES * self.measure.is_dependence
+        self._n_models = sum(map(len, self.cohort.windows)) * (1 + self._n_copies)
+        self._everyone, self._nulls = np.arange(len(self.cohort.names)), list[str]()
+        is_testable = self.cohort.compares or self.measure.is_dependence
+        if self.permutations and not is_testable:
+            raise InfoscapeError(f"{self.measure.name} has no chance level to test. Pass groups= or covariate=.")
+        self._count = PERMUTATIONS * is_testable if self.permutations is None else self.permutations
+
+    def scan(self, wholes: Sequence[Block], runner: Runner) -> CohortHits:
+        advice = "Use orders up to {order}, or fewer columns or permutations."
+        require_fit(partial(self._demand, wholes), self.orders[-1], runner.threads, advice)
+        announce(self.details.notes)
+        with runner:
+            return self._hits(wholes, self._everyone, runner)
+
+    def search(self, searcher: Searcher, runner: Runner) -> CohortHits:
+        """Look in half of the subjects and test in the others, on whom the choice of subsets has no hold."""
+        explored = tested = self._everyone
+        if self._count:
+            explored, tested = self.cohort.design.halves(np.random.default_rng(self.seed))
+        extensions = extensions_of(self.reference, self.measure)
+        bases = searcher.n_bases(extensions.n, self.orders, extensions.least_order)
+        seconds = sum(count * extensions.seconds(order) for order, count in bases.items()) * 2 * len(explored)
+        demand = Demand(extensions.n * sum(bases.values()), self._demand([], 0).bytes, seconds)
+        require_fit(lambda _: demand, 1, runner.threads, "Use fewer restarts or orders, or a faster estimator.")
+        announce(self.details.notes)
+        with runner:
+            runner.expect(seconds)
+            wholes, n_scored = self._found(searcher, explored, runner)
+            hits = self._hits(wholes, tested, runner)
+        subjects = hits.subjects.assign(held_out=np.isin(self._everyone, tested)) if self._count else hits.subjects
+        return replace(hits, n_subsets=n_scored, search=str(searcher), subjects=subjects)
+
+    def _demand(self, wholes: Sequence[Block], order: int) -> Demand:
+        dataset, n = self.reference.dataset, len(self.reference.roles.members)
+        visited = [whole for whole in wholes if whole.order <= order]
+        if wholes and not visited and order >= self.measure.least_order:
+            visited = [Block.whole(n, order)]
+        one = Sweep(self.reference, self.measure, visited).demand()
+        held = one.bytes + 10 * n * len(dataset) + 8 * n * n * (not self.reference.counts_cells)
+        held += 16 * self._count + 40 * sum(min(self.top, whole.size) for whole in visited)
+        drawing = sum(whole.size for whole in visited) * (1 + self._count) * DRAW_SECONDS
+        return Demand(one.subsets, held * self._n_models, one.seconds * self._n_models + drawing)
+
+    @cached_property
+    def _panel(self) -> Panel:
+        rng = np.random.default_rng([self.seed, 1])
+        subjects = [[self._window(question, rng) for question in own] for own in self.cohort.windows]
+        in_units = partial(self.details._in_units, self.measure)
+        return Panel(subjects, self.reference, self.measure, in_units, self.skips_undersampled)
+
+    def _window(self, question: Question, rng: np.random.Generator) -> Window:
+        estimator = self.details.estimator
+        dataset, _ = question.prepared(estimator, self.orders[-1], self.details.base)
+        model = estimator.model(dataset, self.reference.roles)
+        if not self._n_copies:
+            return [model]
+        name = "shift" if self.null == "auto" and self.cohort.is_serial else self.null
+        null = Null(question.rows_of(dataset), question.roles, name)
+        self._nulls.append(str(null))
+        return [model, *(estimator.remodel(model, null.draw(dataset, rng)) for _ in range(self._n_copies))]
+
+    def _found(self, searcher: Searcher, subjects: Array, runner: Runner) -> tuple[list[Block], int]:
+        """It follows the subjects' values alone, which spares it their null copies."""
+        panel, design = self._panel.bare(subjects), self.cohort.design.among(subjects)
+        extensions = [extensions_of(model, self.measure) for model in panel.models]
+        n, members = extensions[0].n, np.array(self.reference.roles.members)
+        slots = [np.argsort(model.roles.members)[np.argsort(np.argsort(members))] for model in panel.models]
+
+        def extend(sign: float, bases: Array) -> Array:
+            parts = [each(np.sort(own[bases], axis=1), runner) for each, own in zip(extensions, slots, strict=True)]
+            sample, is_usable = panel.sample(
+                [Estimates._make(a if a is None else a[:, own] for a in p) for p, own in zip(parts, slots, strict=True)]
+            )
+            is_usable &= outside(bases, n).ravel()
+            scores = np.full(len(is_usable), np.nan)
+            scores[is_usable] = sign * design.score(sample[..., is_usable])
+            return scores.reshape(len(bases), n)
+
+        rng, least = np.random.default_rng(self.seed), extensions[0].least_order
+        signs = [sign for name, sign in SIGNS.items() if self.direction in (name, "both")]
+        found = [searcher.best(partial(extend, sign), n, self.orders, self.top, rng, least) for sign in signs]
+        lists = [np.unique(np.vstack([each.subsets for each in same]), axis=0) for same in zip(*found, strict=True)]
+        if not all(map(len, lists)):
+            raise InfoscapeError(too_few_rows(self.reference.dataset.names(members[: self.orders[-1]])))
+        return [Block.of(n, subsets) for subsets in lists], sum(each.n_scored for own in found for each in own)
+
+    def _hits(self, wholes: Sequence[Block], tested: Array, runner: Runner) -> CohortHits:
+        import pandas as pd
+
+        trial = Trial(self.cohort.design, tested, self.direction, self._count, self._n_copies, self.seed)
+        runner.expect(self._demand(wholes, self.orders[-1]).seconds / LONGER_BLOCKS)
+        samplers = zip(wholes, self._panel.samplers(wholes), strict=True)
+        rankings = [self._ranking(whole, trial.scorer(sampler), runner) for whole, sampler in samplers]
+        described = [
+            self._described(columns_of_block(self.reference, whole, hits["index"]), direction, trial)
+            for whole, ranking in zip(wholes, rankings, strict=True)
+            for direction, hits in ranking.hits.items()
+            if len(hits)
+        ]
+        sample, n_subsets = np.dstack([own for _, own in described]), sum(whole.size for whole in wholes)
+        notes = []
+        if left_out := sum(ranking.left_out for ranking in rankings):
+            notes.append(f"Left out {left_out:,} of {n_subsets:,} subsets that some subjects' rows cannot support.")
+        announce(notes)
+        names, roles, pooled = self.reference.dataset.names, self.reference.roles, self.cohort.pooled.dataset
+        index = pd.Index(self.cohort.names, name="subject", tupleize_cols=False)
+        return CohortHits(
+            **details_of(replace(self.details, rows=len(pooled), notes=(*self.details.notes, *notes))),
+            table=stacked([columns for columns, _ in described]),
+            measure=self.measure.name,
+            direction=self.direction,
+            target=names(roles.target),
+            given=names(roles.given),
+            n_subsets=n_subsets,
+            n_unsupported=left_out,
+            permutations=self._count,
+            null=max(self._nulls, key=self._nulls.count, default=None),
+            question=self.cohort.design.question,
+            subjects=pd.DataFrame({"rows": list(map(len, self.cohort.rows)), **self.cohort.traits}, index),
+            values=pd.DataFrame(sample[:, 0].T, columns=index),
+            effects=pd.DataFrame(effects(sample).T, columns=index),
+        )
+
+    def _ranking(self, whole: Block, score: Callable[[Block], Estimates], runner: Runner) -> Ranking:
+        seconds = self._demand([whole], whole.order).seconds / whole.size / LONGER_BLOCKS
+        stage = Stage(whole, score, seconds, (self._n_models + DRAWS_AT_ONCE) // LONGER_BLOCKS, runner)
+        ranking = rank_stage(stage, self.top, self.direction, self.details.rows)
+        if ranking.left_out == whole.size:
+            first = columns_of_block(self.reference, whole, np.array([0]))[0]
+            raise InfoscapeError(too_few_rows(self.reference.dataset.names(first)))
+        if self.direction == "both":  # each subset stands once, on its own side
+            highest, lowest = ranking.hits.values()
+            ranking.hits.update(highest=highest[highest["value"] >= 0], lowest=lowest[lowest["value"] < 0])
+        return ranking
+
+    def _described(self, subsets: Array, direction: str, trial: Trial) -> tuple[dict[str, Any], Array]:
+        """The table's columns for subsets given as positions, and their sample."""
+        listed, design, pooled = block_of_columns(self.reference, subsets), self.cohort.design, self.cohort.pooled
+        sample, _ = next(self._panel.samplers([listed]))(listed)
+        columns = subset_columns(pooled.dataset, subsets) | {
+            "value": sample[:, 0].mean(axis=0),
+            "rows": np.array([np.count_nonzero(self._complete(subset)) for subset in subsets.tolist()]),
+            **({"direction": np.full(len(subsets), direction)} if self.direction == "both" else {}),
+            "effect": effects(sample).mean(axis=0),
+        }
+        return columns | {design.size_name: design.size(sample)} | trial.columns(sample), sample
+
+    def _complete(self, subset: Sequence[int]) -> Array:
+        pooled = self.cohort.pooled
+        return pooled.dataset.is_complete(() if pooled.missing == "category" else subset)

@@ -1,0 +1,115 @@
+"""From the user's cohort to a question for each window of each subject."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from infoscape.api.preparation import Question, Table, table_question
+from infoscape.cohorts.designs import Contrast, Design, GroupEffect, Slope
+from infoscape.cohorts.panels import windows
+from infoscape.cohorts.subjects import Subjects, holds_tables, uselessness
+from infoscape.data.columns import Array
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.gaps import FEWEST_ROWS_LEFT
+from infoscape.errors import InfoscapeError, listing
+from infoscape.inference.nulls import Null
+
+PERMUTATIONS = 999
+MOST_SERIAL_SHARE = 0.1
+SHORT_SHARE = 1 / 3
+
+
+def cohort_of(data: Any, categorical: Any, weights: Any, **keywords: Any) -> "Cohort | None":
+    """None if the data is a single table. `keywords` are subject, groups, covariate and censored."""
+    if not holds_tables(data) and all(value is None for value in keywords.values()):
+        return None
+    if weights is not None:
+        raise InfoscapeError("A cohort takes no weights. To leave rows out, use censored=.")
+    return Cohort(data, categorical, **keywords)
+
+
+def settled_direction(direction: str, cohort: "Cohort | None") -> str:
+    """Groups may differ either way."""
+    return direction if direction != "auto" else "both" if cohort and cohort.compares else "highest"
+
+
+class Cohort:
+    def __init__(self, data: Any, categorical: Any, subject: Any, groups: Any, covariate: Any, censored: Any) -> None:
+        if groups is not None and covariate is not None:
+            raise InfoscapeError("Pass groups or a covariate, not both.")
+        subjects = Subjects(data, subject)
+        self.names, self.compares = subjects.names, groups is not None or covariate is not None
+        self.design: Design = GroupEffect.of(len(self.names))
+        self.traits: dict[str, Array] = {}
+        if self.compares:
+            trait = subjects.trait(covariate, "covariate") if groups is None else subjects.trait(groups, "groups")
+            self.design = Slope.of(trait) if groups is None else Contrast.of(trait)
+            self.traits = {"covariate" if groups is None else "group": trait.levels[trait.codes]}
+        is_kept = subjects.is_kept(censored)
+        self._codes, self._reserved = subjects.codes[is_kept], subjects.reserved
+        self._rows_of_subjects(self._codes)
+        self.table = Table.of_columns([c._replace(values=c.values[is_kept]) for c in subjects.raw], categorical, None)
+
+    def question(self, missing: str, asked: Sequence[int] | None, target: Any, given: Any, seed: int) -> Question:
+        """Cut the subjects into `windows`. Returns that of the shortest, for which the estimator is chosen."""
+        self.pooled = pooled = self._pooled(missing, asked, target, given)
+        dataset, roles = replace(pooled.dataset, origin=None), pooled.roles
+        self.rows = self._rows_of_subjects(
+            self._codes[slice(None) if (kept := pooled.dataset.origin) is None else kept]
+        )
+        self.is_serial, lengths = self._are_serial(dataset, roles), [len(rows) for rows in self.rows]
+        shortest, rng = int(np.argmin(lengths)), np.random.default_rng(seed)
+        parts = [[rows] for rows in self.rows]
+        if self.compares and len(set(lengths)) > 1:
+            # An estimate's bias follows its rows in ways that no null shows, so every estimate gets as many.
+            parts = [windows(rows if self.is_serial else rng.permutation(rows), min(lengths)) for rows in self.rows]
+            if min(lengths) < SHORT_SHARE * np.median(lengths):
+                pooled.notes.append(
+                    f"Subject {self.names[shortest]!r} has only {min(lengths):,} rows, and all are compared in windows "
+                    "of that length. Leaving it out would sharpen the contrast."
+                )
+        self.windows = [[Question(dataset.take(rows), roles, missing) for rows in part] for part in parts]
+        return replace(self.windows[shortest][0], left_out=pooled.left_out, notes=pooled.notes)
+
+    def _pooled(self, missing: str, asked: Sequence[int] | None, target: Any, given: Any) -> Question:
+        """Kinds and useless columns are decided once, for all subjects."""
+        dataset = self.table.dataset
+        rows_of = dict(zip(self.names, self._rows_of_subjects(self._codes), strict=True))
+        targets, conditions = dataset.lookup.positions(target), dataset.lookup.positions(given)
+        for column in dataset.select(targets).columns:
+            if (reason := uselessness(column, rows_of)) and reason.startswith("constant"):
+                raise InfoscapeError(f"The target {column.name!r} is {reason}. Pass it as groups= or covariate=.")
+        candidates = set(range(len(dataset.columns)) if asked is None else asked) - {*self._reserved}
+        candidates -= {*targets, *conditions}
+        useless = {j: reason for j in sorted(candidates) if (reason := uselessness(dataset.columns[j], rows_of))}
+        notes = [
+            f"Left out {listing(dataset.names(j for j in useless if useless[j] == reason))}: {reason}."
+            for reason in dict.fromkeys(useless.values())
+        ]
+        if candidates <= set(useless):
+            raise InfoscapeError(" ".join(["No column is left to form subsets from.", *notes]))
+        question = table_question(self.table, missing, sorted(candidates - set(useless)), target, given)
+        reasons = {j: reason for j, reason in (useless | self._reserved).items() if j not in question.roles.columns}
+        question.left_out |= {dataset.columns[j].name: reason for j, reason in reasons.items()}
+        question.notes[:0] = notes
+        return question
+
+    def _rows_of_subjects(self, codes: Array) -> list[Array]:
+        counts = np.bincount(codes, minlength=len(self.names))
+        if short := [self.names[index] for index in np.flatnonzero(counts < FEWEST_ROWS_LEFT)]:
+            raise InfoscapeError(
+                f"Fewer than {FEWEST_ROWS_LEFT} usable rows are left for subject {listing(short)}. Leave such "
+                "subjects out."
+            )
+        return np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)[:-1])
+
+    def _are_serial(self, dataset: Dataset, roles: Roles) -> bool:
+        """One verdict for all, since a longer series shows its memory more surely."""
+        columns, found = Roles(roles.members + roles.target, (), roles.given), 0
+        for rows in self.rows:
+            found += Null(dataset.take(rows), columns, "auto").is_serial
+            if found > MOST_SERIAL_SHARE * len(self.rows):
+                return True
+        return False
