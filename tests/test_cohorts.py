@@ -48,7 +48,7 @@ def test_a_planted_difference_is_found(tables):
     welch = stats.ttest_ind(hits.effects.iloc[:, 8:], hits.effects.iloc[:, :8], axis=1, equal_var=False)
     assert hits.table["t"].tolist() == pytest.approx(welch.statistic)
     assert hits.table["subset"].is_unique
-    assert "'patient' minus 'control'" in repr(hits)
+    assert "'patient' minus group 'control'" in repr(hits)
 
 
 def test_a_slope_is_found(rng):

@@ -55,10 +55,10 @@ class PlannedCohort:
         self._n_copies = NULL_COPIES * self.measure.is_dependence
         self._n_models = sum(map(len, self.cohort.windows)) * (1 + self._n_copies)
         self._everyone, self._nulls = np.arange(len(self.cohort.names)), list[str]()
-        is_testable = self.cohort.compares or self.measure.is_dependence
-        if self.permutations and not is_testable:
+        self._is_testable = self.cohort.compares or self.measure.is_dependence
+        if self.permutations and not self._is_testable:
             raise InfoscapeError(f"{self.measure.name} has no chance level to test. Pass groups= or covariate=.")
-        self._count = PERMUTATIONS * is_testable if self.permutations is None else self.permutations
+        self._count = PERMUTATIONS * self._is_testable if self.permutations is None else self.permutations
 
     def scan(self, wholes: Sequence[Block], runner: Runner) -> CohortHits:
         advice = "Use orders up to {order}, or fewer columns or permutations."
@@ -198,7 +198,8 @@ class PlannedCohort:
             **({"direction": np.full(len(subsets), direction)} if self.direction == "both" else {}),
             "effect": effects(sample).mean(axis=0),
         }
-        return columns | {design.size_name: design.size(sample)} | trial.columns(sample), sample
+        columns[design.size_name] = design.size(sample)
+        return columns | (trial.columns(sample) if self._is_testable else {}), sample
 
     def _complete(self, subset: Sequence[int]) -> Array:
         pooled = self.cohort.pooled

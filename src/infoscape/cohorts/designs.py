@@ -124,7 +124,7 @@ class Contrast(Design):
             )
         if groups.counts().min() < cls.fewest:
             raise InfoscapeError(f"Group {labels[groups.counts().argmin()]!r} has one subject. It needs at least two.")
-        return cls(groups.codes.astype(float), f"{labels[1]!r} minus {labels[0]!r}")
+        return cls(groups.codes.astype(float), f"group {labels[1]!r} minus group {labels[0]!r}")
 
     def size(self, sample: Array) -> Array:
         own = effects(sample)
