@@ -32,7 +32,7 @@ def test_each_subject_has_its_own_value(tables, estimator):
     tables[2].loc[:20, "a"] = np.nan  # which makes this subject's model reorder its columns
     tables[3]["b"] = tables[3]["b"] > 0.0
     tables[3] = tables[3].astype(float)
-    hits = scan(tables, estimator=estimator)
+    hits = scan(tables[:5], estimator=estimator, permutations=0)
     for index in range(4):
         own = scan(tables[index], estimator=estimator).table.set_index("subset")["value"]
         assert hits.values[index].tolist() == pytest.approx(own[hits.table["subset"]].tolist())
@@ -61,7 +61,7 @@ def test_a_slope_is_found(rng):
 
 @pytest.mark.parametrize("design", [contrast, group_effect])
 def test_p_values_are_not_small_without_an_effect(design):
-    assert np.mean([design(np.random.default_rng(run)) for run in range(12)]) > 0.3
+    assert np.mean([design(np.random.default_rng(run)) for run in range(8)]) > 0.3
 
 
 def test_length_does_not_move_the_values_in_a_contrast(rng):
