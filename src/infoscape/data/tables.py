@@ -76,6 +76,10 @@ def _frame_columns(table: Any, label: str | None) -> list[RawColumn]:
     else:
         return _array_columns(table, label)
     return [
-        RawColumn(name, series.to_numpy(), series.dtype in (nw.Categorical, nw.Enum, nw.Boolean))
+        RawColumn(_plain(name), series.to_numpy(), series.dtype in (nw.Categorical, nw.Enum, nw.Boolean))
         for name, series in named
     ]
+
+
+def _plain(name: Hashable) -> Hashable:
+    return name.item() if isinstance(name, np.integer | np.floating) else name
