@@ -1,5 +1,7 @@
 """Scans and searches of many subjects."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from cohorts import contrast, group_effect, subject
 from scipy import stats
 
 import infoscape as isc
+from infoscape.cli.main import run
 
 GROUPS = ["control"] * 8 + ["patient"] * 8
 
@@ -117,6 +120,25 @@ def test_saving(tables, tmp_path):
     assert repr(loaded) == repr(hits)
     for name in ("table", "subjects", "values", "effects"):
         pd.testing.assert_frame_equal(getattr(loaded, name), getattr(hits, name))
+
+
+def test_the_command_line_takes_one_file_or_many(tables, tmp_path, monkeypatch, capsys):
+    def t_values(*arguments):
+        options = ["o_information", "--orders", "3", "--groups", "group", "--estimator", "copula", "--format", "json"]
+        assert run([*arguments, *options]) == 0
+        result = json.loads(capsys.readouterr().out)
+        assert np.mean([own["values"][0] for own in result["subjects"]]) == pytest.approx(result["table"][0]["value"])
+        return [hit["t"] for hit in result["table"]]
+
+    monkeypatch.chdir(tmp_path)
+    long(tables).to_csv("study.csv", index=False)
+    for index, table in enumerate(tables):
+        table.to_csv(f"sub-{index:02}_rest.csv", index=False)
+    pd.DataFrame({"id": [f"{i:02}" for i in range(16)], "group": GROUPS})[::-1].to_csv("people.csv", index=False)
+    expected = pytest.approx(scan(tables, groups=GROUPS).table["t"].tolist())
+    assert t_values("scan", "study.csv", "--subject", "who") == expected
+    assert t_values("scan", "sub-*.csv", "--participants", "people.csv") == expected
+    assert min(t_values("search", "sub-*.csv", "--participants", "people.csv")) < -5
 
 
 @pytest.mark.parametrize(

@@ -67,14 +67,22 @@ class PlannedCohort:
         with runner:
             return self._hits(wholes, self._everyone, runner)
 
-    def search(self, searcher: Searcher, runner: Runner) -> CohortHits:
-        """Look in half of the subjects and test in the others, on whom the choice of subsets has no hold."""
+    def search(self, searcher: Searcher, usual_seconds: float, runner: Runner) -> CohortHits:
+        """Look in half of the subjects and test in the others, on whom the choice of subsets has no hold.
+
+        Restarts are cut until it takes about `usual_seconds`.
+        """
         explored = tested = self._everyone
         if self._count:
             explored, tested = self.cohort.design.halves(np.random.default_rng(self.seed))
         extensions = extensions_of(self.reference, self.measure)
-        bases = searcher.n_bases(extensions.n, self.orders, extensions.least_order)
-        seconds = sum(count * extensions.seconds(order) for order, count in bases.items()) * 2 * len(explored)
+        n_calls = sum(len(self.cohort.windows[index]) for index in explored) * (1 + (self.direction == "both"))
+        while True:
+            bases = searcher.n_bases(extensions.n, self.orders, extensions.least_order)
+            seconds = n_calls * sum(count * extensions.seconds(order) for order, count in bases.items())
+            if seconds <= usual_seconds or searcher.restarts <= 2 or searcher.method == "beam":
+                break
+            searcher = replace(searcher, restarts=searcher.restarts // 2)
         demand = Demand(extensions.n * sum(bases.values()), self._demand([], 0).bytes, seconds)
         require_fit(lambda _: demand, 1, runner.threads, "Use fewer restarts or orders, or a faster estimator.")
         announce(self.details.notes)

@@ -123,7 +123,7 @@ def search(
     if cohort:
         return PlannedCohort(
             cohort, details, model, definition, sizes, top, direction, explicit is None, permutations, null, seed
-        ).search(searcher, runner)
+        ).search(searcher, USUAL_SECONDS if restarts is None else np.inf, runner)
     chosen_null = Null(question.rows_of(dataset), model.roles, null) if count else None
     plan = PlannedSearch(
         *(question, details, model, definition, [], top, direction, explicit is None, False, count, chosen_null, seed),

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import infoscape as isc
+from infoscape.cli.cohorts import Cohort, subject_facts
 from infoscape.cli.options import (
     Columns,
     Direction,
@@ -16,7 +17,7 @@ from infoscape.cli.options import (
 )
 from infoscape.cli.printing import show
 
-INPUT, ESTIMATION, TESTING, OUTPUT = Input(), Estimation(), Testing(), Output()
+INPUT, COHORT, ESTIMATION, TESTING, OUTPUT = Input(), Cohort(), Estimation(), Testing(), Output()
 
 
 def landscape(
@@ -71,12 +72,13 @@ def scan(
     *,
     orders: str | None = None,
     top: int = 10,
-    direction: Direction = "highest",
+    direction: Direction | None = None,
     target: Columns = None,
     given: Columns = None,
     subset: Columns = None,
     rank_by: Literal["value", "irreducibility"] = "value",
     input: Input = INPUT,
+    cohort: Cohort = COHORT,
     estimation: Estimation = ESTIMATION,
     testing: Testing = TESTING,
     output: Output = OUTPUT,
@@ -92,7 +94,7 @@ def scan(
     top
         How many subsets to keep for each order and direction.
     direction
-        Which end to keep.
+        Which end to keep. By default the highest, or both against groups or a covariate.
     target
         The column that the measure is about.
     given
@@ -103,21 +105,21 @@ def scan(
         With a target, irreducibility ranks by what a subset shows beyond its own subsets.
     """
     output.check()
-    table = input.read(file, target, given)
+    data, table, keywords = cohort.read(input, file, target, given)
     hits = isc.scan(
-        table,
+        data,
         measure or ("mutual_information" if target else "total_correlation"),
         None if orders is None else parse_orders(orders),
         top=top,
-        direction=direction,
+        direction=direction or "auto",
         rank_by=rank_by,
         target=column_keys(table, target),
         given=column_keys(table, given),
         subsets=[column_keys(table, [entry]) for entry in subset] if subset else None,
-        **input.keywords(table),
+        **keywords,
         **estimation.keywords(),
         **testing.keywords(),
     )
     output.save(hits)
     facts = {"measure": hits.measure, "target": hits.target, "given": hits.given, "subsets": hits.n_subsets}
-    show(hits.title, hits.table, hits, output.format, **facts)
+    show(hits.title, hits.table, hits, output.format, **facts, **subject_facts(hits))

@@ -3,8 +3,19 @@
 from typing import Literal
 
 import infoscape as isc
-from infoscape.cli.commands import ESTIMATION, INPUT, OUTPUT, TESTING
-from infoscape.cli.options import Columns, Direction, Estimation, File, Input, Output, Testing, parse_orders
+from infoscape.cli.cohorts import Cohort, subject_facts
+from infoscape.cli.commands import COHORT, ESTIMATION, INPUT, OUTPUT, TESTING
+from infoscape.cli.options import (
+    Columns,
+    Direction,
+    Estimation,
+    File,
+    Input,
+    Output,
+    Testing,
+    column_keys,
+    parse_orders,
+)
 from infoscape.cli.printing import show
 
 
@@ -19,10 +30,11 @@ def search(
     sweeps: int = 20,
     width: int = 100,
     top: int = 10,
-    direction: Direction = "highest",
+    direction: Direction | None = None,
     target: Columns = None,
     given: Columns = None,
     input: Input = INPUT,
+    cohort: Cohort = COHORT,
     estimation: Estimation = ESTIMATION,
     testing: Testing = TESTING,
     output: Output = OUTPUT,
@@ -46,16 +58,16 @@ def search(
     top
         How many subsets to keep for each order and direction.
     direction
-        Which end to look for.
+        Which end to look for. By default the highest, or both against groups or a covariate.
     target
         The column that the measure is about.
     given
         Columns to condition on.
     """
     output.check()
-    table, keywords = input.question(file, target, given)
+    data, table, keywords = cohort.read(input, file, target, given)
     hits = isc.search(
-        table,
+        data,
         measure or ("mutual_information" if target else "total_correlation"),
         parse_orders(orders),
         method=method,
@@ -63,11 +75,13 @@ def search(
         sweeps=sweeps,
         width=width,
         top=top,
-        direction=direction,
+        direction=direction or "auto",
+        target=column_keys(table, target),
+        given=column_keys(table, given),
         **keywords,
         **estimation.keywords(),
         **testing.keywords(),
     )
     output.save(hits)
     facts = {"measure": hits.measure, "target": hits.target, "given": hits.given, "search": hits.search}
-    show(hits.title, hits.table, hits, output.format, **facts)
+    show(hits.title, hits.table, hits, output.format, **facts, **subject_facts(hits))
