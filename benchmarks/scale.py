@@ -33,6 +33,10 @@ JOBS = {
     "36 million genotype triples": (lambda: genotypes(600), triples),
     "the same with 2% missing": (lambda: genotypes(600, missing=0.02), triples),
     "pairs of 10,000 genotypes": (lambda: genotypes(10_000), lambda t: isc.scan(t, "synergy", target=10_000)),
+    "pairs of 1,000 genotypes, 999 permutations": (
+        lambda: genotypes(1000),
+        lambda t: isc.scan(t, "synergy", target=1000, permutations=999),
+    ),
     "every order of 25 binary columns, 1,000 rows": (lambda: codes(2, 1000, 25), lambda t: isc.landscape(t, 25)),
     "triples of 20 continuous columns, a million rows": (lambda: correlated(10**6, 20), lambda t: isc.landscape(t, 3)),
     "triples of 20 columns of 5,000 labels, 100,000 rows": (
