@@ -64,7 +64,7 @@ def test_a_slope_is_found(rng):
 
 @pytest.mark.parametrize("design", [contrast, group_effect])
 def test_p_values_are_not_small_without_an_effect(design):
-    assert np.mean([design(np.random.default_rng(run)) for run in range(8)]) > 0.3
+    assert np.mean([design(np.random.default_rng(run)) for run in range(24)]) > 0.3
 
 
 def test_length_does_not_move_the_values_in_a_contrast(rng):

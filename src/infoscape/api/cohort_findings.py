@@ -20,6 +20,7 @@ from infoscape.engine.sweep import Stage, Sweep
 from infoscape.engine.values import block_of_columns, columns_of_block
 from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import Estimates, Model
+from infoscape.estimators.gaussian import GaussianModel
 from infoscape.heuristics.pools import outside
 from infoscape.heuristics.searchers import Searcher
 from infoscape.heuristics.updates import extensions_of
@@ -120,7 +121,11 @@ class PlannedCohort:
         name = "shift" if self.null == "auto" and self.cohort.is_serial else self.null
         null = Null(question.rows_of(dataset), question.roles, name)
         self._nulls.append(str(null))
-        return [model, *(estimator.remodel(model, null.draw(dataset, rng)) for _ in range(self._n_copies))]
+        window = [model, *(estimator.remodel(model, null.draw(dataset, rng)) for _ in range(self._n_copies))]
+        for each in window:
+            if isinstance(each, GaussianModel):  # the offsets cancel among two variables or more, and are slow
+                each.needs_offsets = self.orders[0] + bool(each.roles.target) < 2
+        return window
 
     def _found(self, searcher: Searcher, subjects: Array, runner: Runner) -> tuple[list[Block], int]:
         """It follows the subjects' values alone, which spares it their null copies."""
