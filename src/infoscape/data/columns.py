@@ -160,7 +160,7 @@ def _from_objects(name: Hashable, values: Array) -> tuple[Array, Array]:
 
 
 def _encode(values: Array) -> tuple[Array, Array]:
-    if values.dtype.kind in "iuf" and len(values):
+    if values.dtype.kind in "iuf" and len(values) and float(values[0]).is_integer():
         low, high = values.min(), values.max()
         # Small whole numbers are counted, which is much faster than sorting them.
         if float(low) > -(2**52) and float(high) < min(float(low) + len(values), 2**52):
@@ -175,4 +175,11 @@ def _encode(values: Array) -> tuple[Array, Array]:
 
         codes, levels = pd.factorize(values, sort=True)
         return levels, codes
-    return np.unique(values, return_inverse=True)
+    ascending = values.argsort()
+    in_order = values[ascending]
+    is_new = np.ones(len(values), bool)
+    np.not_equal(in_order[1:], in_order[:-1], out=is_new[1:])
+    levels = in_order[is_new]
+    codes = np.empty(len(values), code_type(len(levels)))
+    codes[ascending] = np.arange(len(values)) if len(levels) == len(values) else is_new.cumsum() - 1
+    return levels, codes

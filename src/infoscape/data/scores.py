@@ -12,7 +12,7 @@ def normal_scores(counts: Array) -> Array:
 
     Reversing the levels negates the scores exactly.
     """
-    return _untied_scores(len(counts)) if np.all(counts == 1) else _scores(counts)
+    return _untied_scores(len(counts)) if (counts == 1).all() else _scores(counts)
 
 
 @lru_cache(maxsize=4)

@@ -55,6 +55,13 @@ class Gaussian(Estimator):
                 )
         return GaussianModel(dataset, roles, self)
 
+    def remodel(self, model: Model, shuffled: Dataset) -> Model:
+        """Moving rows changes no column's own entropy."""
+        copy = GaussianModel(shuffled, model.roles, self)
+        if isinstance(model, GaussianModel) and not shuffled.is_summary:
+            copy.unshuffled = model
+        return copy
+
     def supports(self, dataset: Dataset, roles: Roles, order: int) -> bool:
         return dataset.n_rows >= ROWS_PER_DIMENSION * order
 
@@ -101,6 +108,7 @@ class GaussianModel(Model):
         self._n_plain = len(roles.members) - len(awkward)
         self._plain = [*self.roles.members[: self._n_plain], *(j for j in roles.fixed if not self._is_label[j])]
         self._shared: dict[tuple[int, ...], Mixture] = {}
+        self.unshuffled: GaussianModel | None = None
         self.needs_offsets = True
         """Unset before any estimate, it spares the columns' own entropies, which cancel in a measure of dependence."""
 
@@ -193,7 +201,9 @@ class GaussianModel(Model):
 
     @cached_property
     def _plain_scores(self) -> Scores:
-        return self._scores(self._plain, slice(None), self.needs_offsets)
+        if self.unshuffled is None or not self.needs_offsets:
+            return self._scores(self._plain, slice(None), self.needs_offsets)
+        return self._scores(self._plain, slice(None), False)._replace(offsets=self.unshuffled._plain_scores.offsets)
 
     @cached_property
     def plain_places(self) -> Array:
@@ -216,8 +226,9 @@ class GaussianModel(Model):
         values = np.empty((len(columns), len(self.dataset.columns[0].codes[rows])))
         offsets = np.zeros(len(columns))
         for place, column in enumerate(columns):
-            counts = np.bincount(column.codes[rows], weights, len(column.levels)).astype(np.int64)
-            values[place] = self._estimator._scaled(column, counts)[column.codes[rows]]
+            codes = column.codes[rows].astype(np.intp)
+            counts = np.bincount(codes, weights, len(column.levels)).astype(np.int64, copy=False)
+            values[place] = self._estimator._scaled(column, counts)[codes]
             offsets[place] = self._estimator._offset(column, counts) if with_offsets else 0
         return Scores(values, offsets, weights)
 
