@@ -34,7 +34,7 @@ from infoscape.results.frames import stacked, subset_columns
 NULL_COPIES = 5
 LONGER_BLOCKS = 8
 """A block calls every model once, so it must be longer than usual to be worth that."""
-DRAW_SECONDS = 1e-8
+DRAW_SECONDS = 3e-8
 
 
 @dataclass
@@ -128,7 +128,7 @@ class PlannedCohort:
         return window
 
     def _found(self, searcher: Searcher, subjects: Array, runner: Runner) -> tuple[list[Block], int]:
-        """It follows the subjects' values alone, which spares it their null copies."""
+        """It follows the subjects' values alone, which spares it their null copies, and the bolder plain t."""
         panel, design = self._panel.bare(subjects), self.cohort.design.among(subjects)
         extensions = [extensions_of(model, self.measure) for model in panel.models]
         n, members = extensions[0].n, np.array(self.reference.roles.members)
@@ -141,7 +141,7 @@ class PlannedCohort:
             )
             is_usable &= outside(bases, n).ravel()
             scores = np.full(len(is_usable), np.nan)
-            scores[is_usable] = sign * design.score(sample[..., is_usable])
+            scores[is_usable] = sign * design.score(sample[..., is_usable], as_t=True)
             return scores.reshape(len(bases), n)
 
         rng, least = np.random.default_rng(self.seed), extensions[0].least_order

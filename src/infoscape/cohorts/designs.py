@@ -6,7 +6,7 @@ A sample has the axes (subject, copy, subset). Copy 0 is the subject's data, and
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,15 @@ from infoscape.data.columns import Array, Column
 from infoscape.errors import InfoscapeError, listing
 
 DRAWS_AT_ONCE = 64
+
+
+class _Parts(NamedTuple):
+    """Of a t statistic, for each draw and subset."""
+
+    numerator: Array
+    variance: Array
+    freedom: Array | None = None
+    """Its degrees of freedom, if they vary."""
 
 
 def null_levels(sample: Array) -> Array:
@@ -40,26 +49,27 @@ class Design(ABC):
         """The answer for each subset, in the measure's units."""
 
     @abstractmethod
-    def _t(self, draws: Array, terms: Array, squares: Array) -> tuple[Array, Array]:
-        """A numerator and its variance, for each draw and subset."""
+    def _t(self, draws: Array, terms: Array, squares: Array) -> _Parts:
+        """From the terms that the draws weigh, and their squares."""
 
-    def score(self, sample: Array) -> Array:
+    def score(self, sample: Array, as_t: bool = False) -> Array:
         """What subsets are ranked by."""
-        return next(self.t_values(sample, self.values[None]))[0]
+        return next(self.statistics(sample, self.values[None], as_t))[0]
 
     def draws(self, count: int, n_copies: int, rng: np.random.Generator) -> Array:
         """The arrangement of the subjects as observed, then `count` random ones."""
         return np.vstack([self.values, rng.permuted(np.tile(self.values, (count, 1)), axis=1)])
 
-    def t_values(self, sample: Array, draws: Array) -> Iterator[Array]:
-        """A row for each draw, a few rows at a time."""
+    def statistics(self, sample: Array, draws: Array, as_t: bool = False) -> Iterator[Array]:
+        """A row for each draw, a few rows at a time. Where freedom varies, t becomes Wallace's normal score."""
         terms = self._terms(sample)
         squares = terms**2
         for start in range(0, len(draws), DRAWS_AT_ONCE):
-            numerator, variance = self._t(draws[start : start + DRAWS_AT_ONCE], terms, squares)
+            numerator, variance, freedom = self._t(draws[start : start + DRAWS_AT_ONCE], terms, squares)
             # Subjects that agree exactly leave only round-off for a variance.
             floor = 1e-12 * squares.mean(axis=0) + np.finfo(float).tiny
-            yield numerator / np.sqrt(np.maximum(variance, floor, out=variance), out=variance)
+            t = numerator / np.sqrt(np.maximum(variance, floor, out=variance), out=variance)
+            yield t if as_t or freedom is None else np.copysign(np.sqrt((freedom - 0.5) * np.log1p(t * t / freedom)), t)
 
     def among(self, subjects: Array) -> Self:
         return replace(self, values=self.values[subjects])
@@ -94,7 +104,7 @@ class GroupEffect(Design):
     def size(self, sample: Array) -> Array:
         return effects(sample).mean(axis=0)
 
-    def score(self, sample: Array) -> Array:
+    def score(self, sample: Array, as_t: bool = False) -> Array:
         return self.size(sample)
 
     def draws(self, count: int, n_copies: int, rng: np.random.Generator) -> Array:
@@ -105,8 +115,8 @@ class GroupEffect(Design):
         centre = sample.mean(axis=1, keepdims=True) if sample.shape[1] > 1 else 0
         return (sample - centre).reshape(-1, sample.shape[2])
 
-    def _t(self, draws: Array, terms: Array, squares: Array) -> tuple[Array, Array]:
-        return _mean_and_its_variance(draws @ terms, draws @ squares, len(self.values))
+    def _t(self, draws: Array, terms: Array, squares: Array) -> _Parts:
+        return _Parts(*_mean_and_its_variance(draws @ terms, draws @ squares, len(self.values)))
 
 
 class Contrast(Design):
@@ -133,11 +143,13 @@ class Contrast(Design):
     def _strata_sizes(self) -> list[int]:
         return np.bincount(self.values.astype(int)).tolist()
 
-    def _t(self, draws: Array, terms: Array, squares: Array) -> tuple[Array, Array]:
+    def _t(self, draws: Array, terms: Array, squares: Array) -> _Parts:
         (n_first, n_second), sums, summed_squares = self._strata_sizes(), draws @ terms, draws @ squares
         first, of_first = _mean_and_its_variance(-sums, squares.sum(axis=0) - summed_squares, n_first)
         second, of_second = _mean_and_its_variance(sums, summed_squares, n_second)
-        return second - first, of_first + of_second
+        variance = of_first + of_second
+        share = np.divide(of_first, variance, out=np.zeros_like(variance), where=variance > 0).clip(0, 1)
+        return _Parts(second - first, variance, 1 / (share**2 / (n_first - 1) + (1 - share) ** 2 / (n_second - 1)))
 
 
 class Slope(Design):
@@ -157,9 +169,9 @@ class Slope(Design):
         centred = self.values - self.values.mean()
         return centred @ effects(sample) / (centred @ centred)
 
-    def _t(self, draws: Array, terms: Array, squares: Array) -> tuple[Array, Array]:
+    def _t(self, draws: Array, terms: Array, squares: Array) -> _Parts:
         standard = (draws - self.values.mean()) / (self.values.std() or 1)
-        return standard @ terms, standard**2 @ squares
+        return _Parts(standard @ terms, standard**2 @ squares)
 
 
 def _mean_and_its_variance(sums: Array, squares: Array, count: int) -> tuple[Array, Array]:

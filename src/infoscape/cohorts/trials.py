@@ -29,12 +29,12 @@ class Trial:
     def columns(self, sample: Array) -> dict[str, Array]:
         """t and any p-values, once the whole family is scored."""
         sample = sample[self._subjects]
-        t = next(self._design.t_values(sample, self._draws[:1]))[0]
+        t = next(self._design.statistics(sample, self._draws[:1], as_t=True))[0]
         if len(self._draws) == 1:
             return {"t": t}
-        bar = self._towards(t)
+        bar = self._towards(next(self._design.statistics(sample, self._draws[:1]))[0])
         single = sum(
-            at_least(self._towards(part), bar).sum(axis=0) for part in self._design.t_values(sample, self._draws)
+            at_least(self._towards(part), bar).sum(axis=0) for part in self._design.statistics(sample, self._draws)
         )
         familywise = np.array([np.count_nonzero(at_least(self._extremes, each)) for each in bar])
         return {
@@ -48,10 +48,10 @@ class Trial:
         sample, scores = sample[self._subjects][..., is_usable], np.full(block.size, np.nan)
         if is_usable.any():
             scores[is_usable] = self._design.score(sample)
-            extremes = [self._towards(part).max(axis=1) for part in self._design.t_values(sample, self._draws)]
+            extremes = [self._towards(part).max(axis=1) for part in self._design.statistics(sample, self._draws)]
             with self._lock:
                 np.maximum(self._extremes, np.concatenate(extremes), out=self._extremes)
         return Estimates(scores)
 
-    def _towards(self, t: Array) -> Array:
-        return np.abs(t) if self._direction == "both" else SIGNS[self._direction] * t
+    def _towards(self, values: Array) -> Array:
+        return np.abs(values) if self._direction == "both" else SIGNS[self._direction] * values
