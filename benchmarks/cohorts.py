@@ -64,6 +64,7 @@ DESIGNS = {
     "contrast, one process, by search, Copula": partial(contrast, function=isc.search, estimator="copula"),
     "contrast, planted": partial(contrast, planted=1.0),
     "contrast, planted, Copula": partial(contrast, planted=1.0, estimator="copula"),
+    "contrast, planted, 30 against 30 subjects": partial(contrast, planted=1.0, sizes=(30, 30)),
     "slope on the rows, one process, Copula": slope_on_length,
     "group effect, independent columns, Copula": group_effect,
     "transfer against the coupling": reverse_transfer,

@@ -67,10 +67,11 @@ def test_p_values_are_not_small_without_an_effect(design):
     assert np.mean([design(np.random.default_rng(run)) for run in range(24)]) > 0.3
 
 
-def test_length_does_not_move_the_values_in_a_contrast(rng):
+def test_a_contrast_takes_as_many_rows_from_each_subject(rng):
     whole = [subject(rng, 300) for _ in range(2)]
-    hits = scan([*whole, whole[0][:150], whole[0][150:]], groups=[0, 0, 1, 1])
-    assert hits.values[0].tolist() == pytest.approx(((hits.values[2] + hits.values[3]) / 2).tolist())
+    hits = scan([*whole, whole[0][:150], whole[1][:200]], groups=[0, 0, 1, 1])
+    assert hits.values[[0, 1]].to_numpy() == pytest.approx(hits.values[[2, 3]].to_numpy())
+    assert "4 subjects cut to 150 rows each" in hits.method
 
 
 def test_every_form_of_input_and_any_threads_agree(tables):

@@ -11,7 +11,7 @@ from infoscape.api.cohorts import PERMUTATIONS, Cohort
 from infoscape.api.notes import too_few_rows
 from infoscape.api.preparation import Question, announce
 from infoscape.cohorts.designs import DRAWS_AT_ONCE, effects
-from infoscape.cohorts.panels import Panel, Window
+from infoscape.cohorts.panels import Panel, Subject
 from infoscape.cohorts.trials import Trial
 from infoscape.engine.budget import Demand, require_fit
 from infoscape.engine.ranking import SIGNS, Ranking, rank_stage
@@ -54,7 +54,7 @@ class PlannedCohort:
 
     def __post_init__(self) -> None:
         self._n_copies = NULL_COPIES * self.measure.is_dependence
-        self._n_models = sum(map(len, self.cohort.windows)) * (1 + self._n_copies)
+        self._n_models = len(self.cohort.names) * (1 + self._n_copies)
         self._everyone, self._nulls = np.arange(len(self.cohort.names)), list[str]()
         self._is_testable = self.cohort.compares or self.measure.is_dependence
         if self.permutations and not self._is_testable:
@@ -77,7 +77,7 @@ class PlannedCohort:
         if self._count:
             explored, tested = self.cohort.design.halves(np.random.default_rng(self.seed))
         extensions = extensions_of(self.reference, self.measure)
-        n_calls = sum(len(self.cohort.windows[index]) for index in explored) * (1 + (self.direction == "both"))
+        n_calls = len(explored) * (1 + (self.direction == "both"))
         while True:
             bases = searcher.n_bases(extensions.n, self.orders, extensions.least_order)
             seconds = n_calls * sum(count * extensions.seconds(order) for order, count in bases.items())
@@ -108,11 +108,11 @@ class PlannedCohort:
     @cached_property
     def _panel(self) -> Panel:
         rng = np.random.default_rng([self.seed, 1])
-        subjects = [[self._window(question, rng) for question in own] for own in self.cohort.windows]
+        subjects = [self._subject(question, rng) for question in self.cohort.questions]
         in_units = partial(self.details._in_units, self.measure)
         return Panel(subjects, self.reference, self.measure, in_units, self.skips_undersampled)
 
-    def _window(self, question: Question, rng: np.random.Generator) -> Window:
+    def _subject(self, question: Question, rng: np.random.Generator) -> Subject:
         estimator = self.details.estimator
         dataset, _ = question.prepared(estimator, self.orders[-1], self.details.base)
         model = estimator.model(dataset, self.reference.roles)
@@ -121,11 +121,11 @@ class PlannedCohort:
         name = "shift" if self.null == "auto" and self.cohort.is_serial else self.null
         null = Null(question.rows_of(dataset), question.roles, name)
         self._nulls.append(str(null))
-        window = [model, *(estimator.remodel(model, null.draw(dataset, rng)) for _ in range(self._n_copies))]
-        for each in window:
+        models = [model, *(estimator.remodel(model, null.draw(dataset, rng)) for _ in range(self._n_copies))]
+        for each in models:
             if isinstance(each, GaussianModel):  # the offsets cancel among two variables or more, and are slow
                 each.needs_offsets = self.orders[0] + bool(each.roles.target) < 2
-        return window
+        return models
 
     def _found(self, searcher: Searcher, subjects: Array, runner: Runner) -> tuple[list[Block], int]:
         """It follows the subjects' values alone, which spares it their null copies, and the bolder plain t."""
@@ -170,10 +170,11 @@ class PlannedCohort:
         if left_out := sum(ranking.left_out for ranking in rankings):
             notes.append(f"Left out {left_out:,} of {n_subsets:,} subsets that some subjects' rows cannot support.")
         announce(notes)
-        names, roles, pooled = self.reference.dataset.names, self.reference.roles, self.cohort.pooled.dataset
+        names, roles = self.reference.dataset.names, self.reference.roles
+        rows = {"rows": self.cohort.lengths, "rows_used": [len(own.dataset) for own in self.cohort.questions]}
         index = pd.Index(self.cohort.names, name="subject", tupleize_cols=False)
         return CohortHits(
-            **details_of(replace(self.details, rows=len(pooled), notes=(*self.details.notes, *notes))),
+            **details_of(replace(self.details, rows=self.cohort.n_rows(), notes=(*self.details.notes, *notes))),
             table=stacked([columns for columns, _ in described]),
             measure=self.measure.name,
             direction=self.direction,
@@ -184,7 +185,7 @@ class PlannedCohort:
             permutations=self._count,
             null=max(self._nulls, key=self._nulls.count, default=None),
             question=self.cohort.design.question,
-            subjects=pd.DataFrame({"rows": list(map(len, self.cohort.rows)), **self.cohort.traits}, index),
+            subjects=pd.DataFrame({**rows, **self.cohort.traits}, index),
             values=pd.DataFrame(sample[:, 0].T, columns=index),
             effects=pd.DataFrame(effects(sample).T, columns=index),
         )
@@ -203,17 +204,13 @@ class PlannedCohort:
 
     def _described(self, subsets: Array, direction: str, trial: Trial) -> tuple[dict[str, Any], Array]:
         """The table's columns for subsets given as positions, and their sample."""
-        listed, design, pooled = block_of_columns(self.reference, subsets), self.cohort.design, self.cohort.pooled
+        listed, design = block_of_columns(self.reference, subsets), self.cohort.design
         sample, _ = next(self._panel.samplers([listed]))(listed)
-        columns = subset_columns(pooled.dataset, subsets) | {
+        columns = subset_columns(self.reference.dataset, subsets) | {
             "value": sample[:, 0].mean(axis=0),
-            "rows": np.array([np.count_nonzero(self._complete(subset)) for subset in subsets.tolist()]),
+            "rows": np.array([self.cohort.n_rows(subset) for subset in subsets.tolist()]),
             **({"direction": np.full(len(subsets), direction)} if self.direction == "both" else {}),
             "effect": effects(sample).mean(axis=0),
         }
         columns[design.size_name] = design.size(sample)
         return columns | (trial.columns(sample) if self._is_testable else {}), sample
-
-    def _complete(self, subset: Sequence[int]) -> Array:
-        pooled = self.cohort.pooled
-        return pooled.dataset.is_complete(() if pooled.missing == "category" else subset)

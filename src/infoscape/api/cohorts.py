@@ -1,4 +1,4 @@
-"""From the user's cohort to a question for each window of each subject."""
+"""From the user's cohort to a question for each subject."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,6 @@ import numpy as np
 
 from infoscape.api.preparation import Question, Table, table_question
 from infoscape.cohorts.designs import Contrast, Design, GroupEffect, Slope
-from infoscape.cohorts.panels import windows
 from infoscape.cohorts.subjects import Subjects, holds_tables, uselessness
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
@@ -18,7 +17,7 @@ from infoscape.inference.nulls import Null
 
 PERMUTATIONS = 999
 MOST_SERIAL_SHARE = 0.1
-SHORT_SHARE = 1 / 3
+SHORT_SHARE = 0.4
 
 
 def cohort_of(data: Any, categorical: Any, weights: Any, **keywords: Any) -> "Cohort | None":
@@ -53,25 +52,28 @@ class Cohort:
         self.table = Table.of_columns([c._replace(values=c.values[is_kept]) for c in subjects.raw], categorical, None)
 
     def question(self, missing: str, asked: Sequence[int] | None, target: Any, given: Any, seed: int) -> Question:
-        """Cut the subjects into `windows`. Returns that of the shortest, for which the estimator is chosen."""
-        self.pooled = pooled = self._pooled(missing, asked, target, given)
+        """Set `questions`, one for each subject. Returns that of the shortest, for which the estimator is chosen."""
+        pooled = self._pooled(missing, asked, target, given)
         dataset, roles = replace(pooled.dataset, origin=None), pooled.roles
-        self.rows = self._rows_of_subjects(
-            self._codes[slice(None) if (kept := pooled.dataset.origin) is None else kept]
-        )
-        self.is_serial, lengths = self._are_serial(dataset, roles), [len(rows) for rows in self.rows]
-        shortest, rng = int(np.argmin(lengths)), np.random.default_rng(seed)
-        parts = [[rows] for rows in self.rows]
-        if self.compares and len(set(lengths)) > 1:
-            # An estimate's bias follows its rows in ways that no null shows, so every estimate gets as many.
-            parts = [windows(rows if self.is_serial else rng.permutation(rows), min(lengths)) for rows in self.rows]
-            if min(lengths) < SHORT_SHARE * np.median(lengths):
+        kept = slice(None) if pooled.dataset.origin is None else pooled.dataset.origin
+        used = self._rows_of_subjects(self._codes[kept])
+        self.is_serial, self.lengths = self._are_serial(dataset, roles, used), [len(rows) for rows in used]
+        shortest, least, rng = int(np.argmin(self.lengths)), min(self.lengths), np.random.default_rng(seed)
+        if self.compares:
+            # An estimate's bias and spread follow its rows, so only subjects of one length can trade places.
+            used = [np.sort((rows if self.is_serial else rng.permutation(rows))[:least]) for rows in used]
+            if least < SHORT_SHARE * np.median(self.lengths):
                 pooled.notes.append(
-                    f"Subject {self.names[shortest]!r} has only {min(lengths):,} rows, and all are compared in windows "
-                    "of that length. Leaving it out would sharpen the contrast."
+                    f"Subject {self.names[shortest]!r} has only {least:,} rows, and all are cut to that length. "
+                    "Leaving it out would sharpen the contrast."
                 )
-        self.windows = [[Question(dataset.take(rows), roles, missing) for rows in part] for part in parts]
-        return replace(self.windows[shortest][0], left_out=pooled.left_out, notes=pooled.notes)
+        self.questions = [Question(dataset.take(rows), roles, missing) for rows in used]
+        self._used = dataset.take(np.concatenate(used))
+        return replace(self.questions[shortest], left_out=pooled.left_out, notes=pooled.notes)
+
+    def n_rows(self, subset: Sequence[int] = ()) -> int:
+        """The rows that a subset of columns uses, over all subjects."""
+        return int(self._used.is_complete(() if self.questions[0].missing == "category" else subset).sum())
 
     def _pooled(self, missing: str, asked: Sequence[int] | None, target: Any, given: Any) -> Question:
         """Kinds and useless columns are decided once, for all subjects."""
@@ -105,11 +107,11 @@ class Cohort:
             )
         return np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)[:-1])
 
-    def _are_serial(self, dataset: Dataset, roles: Roles) -> bool:
+    def _are_serial(self, dataset: Dataset, roles: Roles, subjects: Sequence[Array]) -> bool:
         """One verdict for all, since a longer series shows its memory more surely."""
         columns, found = Roles(roles.members + roles.target, (), roles.given), 0
-        for rows in self.rows:
+        for rows in subjects:
             found += Null(dataset.take(rows), columns, "auto").is_serial
-            if found > MOST_SERIAL_SHARE * len(self.rows):
+            if found > MOST_SERIAL_SHARE * len(subjects):
                 return True
         return False

@@ -1,6 +1,5 @@
 """One measure on the same subsets in every subject, and in each subject's null copies."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -15,23 +14,14 @@ from infoscape.estimators.base import MOST_ALONE, Estimates, Model
 from infoscape.lattice.measures import Measure
 from infoscape.lattice.ranks import Block
 
-UNUSED_WINDOW = 0.1
-
-Window = Sequence[Model]
-"""The model of some of a subject's rows, then those of their null copies."""
-
-
-def windows(rows: Array, length: int) -> list[Array]:
-    """Runs of one length that cover the rows, overlapping where they must. A small remainder gets none."""
-    count = math.ceil(len(rows) / length - UNUSED_WINDOW)
-    starts = np.linspace(0, len(rows) - length, count).round().astype(int)
-    return [np.sort(rows[start : start + length]) for start in starts]
+Subject = Sequence[Model]
+"""The model of a subject's rows, then those of their null copies."""
 
 
 class Panel:
     def __init__(
         self,
-        subjects: Sequence[Sequence[Window]],
+        subjects: Sequence[Subject],
         reference: Model,
         measure: Measure,
         in_units: Callable[[Array], Array],
@@ -40,12 +30,12 @@ class Panel:
         """Blocks index the members of `reference`."""
         self.subjects, self.reference, self.measure = subjects, reference, measure
         self._in_units, self._skips = in_units, skips_undersampled
-        self.models = [model for subject in subjects for window in subject for model in window]
-        self.n_copies = len(subjects[0][0]) - 1
+        self.models = [model for subject in subjects for model in subject]
+        self.n_copies = len(subjects[0]) - 1
 
     def bare(self, chosen: Array) -> "Panel":
         """Some subjects, without their null copies."""
-        subjects = [[window[:1] for window in self.subjects[index]] for index in chosen]
+        subjects = [self.subjects[index][:1] for index in chosen]
         return Panel(subjects, self.reference, self.measure, self._in_units, self._skips)
 
     def samplers(self, wholes: Sequence[Block]) -> Iterator[Callable[[Block], tuple[Array, Array]]]:
@@ -62,11 +52,7 @@ class Panel:
                 np.mean([np.ravel(np.asarray(each.alone)) for each in estimates[::width]], axis=0) <= MOST_ALONE
             )
         values[:, ~is_usable] = 0
-        values = self._in_units(values).reshape(len(values) // width, width, -1)
-        counts = np.array([len(subject) for subject in self.subjects])
-        if counts.max() > 1:
-            values = np.array([part.mean(axis=0) for part in np.split(values, np.cumsum(counts)[:-1])])
-        return values, is_usable
+        return self._in_units(values).reshape(len(self.subjects), width, -1), is_usable
 
     def _sample_of_block(self, evaluators: Sequence[Evaluate], block: Block) -> tuple[Array, Array]:
         return self.sample([evaluate(block) for evaluate in evaluators])

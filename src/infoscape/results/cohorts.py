@@ -18,7 +18,7 @@ class CohortHits(Hits):
     question: str
     """What was asked across subjects, in words."""
     subjects: "pd.DataFrame"
-    """One row for each subject: its rows, any group or covariate, and whether a search held it out."""
+    """One row for each subject: its rows and those used, any group or covariate, and whether a search held it out."""
     values: "pd.DataFrame"
     """One row for each hit, and one column for each subject."""
     effects: "pd.DataFrame"
@@ -30,7 +30,9 @@ class CohortHits(Hits):
 
     @property
     def method(self) -> str:
-        parts = [f"{len(self.subjects):,} subjects, {super(Hits, self).method}"]
+        used = self.subjects["rows_used"]
+        cut = f" cut to {used.max():,} rows each" if (used < self.subjects["rows"]).any() else ""
+        parts = [f"{len(self.subjects):,} subjects{cut}, {super(Hits, self).method}"]
         parts += [f"null levels from {self.null}"] if self.null else []
         held_out = f" of {self.subjects['held_out'].sum()} held-out subjects" if "held_out" in self.subjects else ""
         return "; ".join(parts + [f"{self.permutations:,} permutations{held_out}"] * bool(self.permutations))
