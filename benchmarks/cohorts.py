@@ -65,6 +65,8 @@ DESIGNS = {
     "contrast, planted": partial(contrast, planted=1.0),
     "contrast, planted, Copula": partial(contrast, planted=1.0, estimator="copula"),
     "contrast, planted, 30 against 30 subjects": partial(contrast, planted=1.0, sizes=(30, 30)),
+    "contrast, planted twice as strongly": partial(contrast, planted=2.0),
+    "contrast, planted twice as strongly, Copula": partial(contrast, planted=2.0, estimator="copula"),
     "slope on the rows, one process, Copula": slope_on_length,
     "group effect, independent columns, Copula": group_effect,
     "transfer against the coupling": reverse_transfer,
