@@ -54,21 +54,18 @@ def transfer_matrix(rng):
     return isc.transfer_entropy_matrix(subject(rng, 300), permutations=99).table["p_familywise"].min()
 
 
+BINS = isc.Binned(correction="schurmann")
 DESIGNS = {
     "contrast, one process": contrast,
-    "contrast, one process, Copula": partial(contrast, estimator="copula"),
-    "contrast, one process, 6 against 18 subjects, Copula": partial(contrast, sizes=(6, 18), estimator="copula"),
-    "contrast, independent columns whose memory differs, Copula": partial(
-        contrast, estimator="copula", shared=0, memory=0.3
-    ),
-    "contrast, one process, by search, Copula": partial(contrast, function=isc.search, estimator="copula"),
+    "contrast, one process, bins": partial(contrast, estimator=BINS),
+    "contrast, one process, 6 against 18 subjects": partial(contrast, sizes=(6, 18)),
+    "contrast, one process, by search": partial(contrast, function=isc.search),
+    "contrast, independent columns whose memory differs": partial(contrast, shared=0, memory=0.3),
     "contrast, planted": partial(contrast, planted=1.0),
-    "contrast, planted, Copula": partial(contrast, planted=1.0, estimator="copula"),
-    "contrast, planted, 30 against 30 subjects": partial(contrast, planted=1.0, sizes=(30, 30)),
     "contrast, planted twice as strongly": partial(contrast, planted=2.0),
-    "contrast, planted twice as strongly, Copula": partial(contrast, planted=2.0, estimator="copula"),
-    "slope on the rows, one process, Copula": slope_on_length,
-    "group effect, independent columns, Copula": group_effect,
+    "contrast, planted twice as strongly, bins": partial(contrast, planted=2.0, estimator=BINS),
+    "slope on the rows, one process": slope_on_length,
+    "group effect, independent columns": group_effect,
     "transfer against the coupling": reverse_transfer,
     "transfer matrix, no coupling": transfer_matrix,
 }

@@ -45,7 +45,8 @@ def test_each_subject_has_its_own_value(tables, estimator):
 
 
 def test_a_planted_difference_is_found(tables):
-    hits = scan(tables, groups=GROUPS)
+    with pytest.warns(isc.InfoscapeWarning, match="Copula is used"):
+        hits = scan(tables, groups=GROUPS, estimator="auto")
     best = hits.table.query("direction == 'lowest'").iloc[0]
     assert (best["subset"], best["p_familywise"] < 0.01, best["difference"] < 0) == (("a", "b", "c"), True, True)
     welch = stats.ttest_ind(hits.effects.iloc[:, 8:], hits.effects.iloc[:, :8], axis=1, equal_var=False)
@@ -62,6 +63,7 @@ def test_a_slope_is_found(rng):
     assert hits.table["slope"].tolist() == pytest.approx(np.polyfit(ages, hits.effects.T, 1)[0])
 
 
+@pytest.mark.filterwarnings("ignore:.*Copula is used")
 @pytest.mark.parametrize("design", [contrast, group_effect])
 def test_p_values_are_not_small_without_an_effect(design):
     assert np.mean([design(np.random.default_rng(run)) for run in range(24)]) > 0.3

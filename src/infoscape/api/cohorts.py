@@ -13,7 +13,10 @@ from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.gaps import FEWEST_ROWS_LEFT
 from infoscape.errors import InfoscapeError, listing
+from infoscape.estimators.base import Estimator
+from infoscape.estimators.choice import for_scan
 from infoscape.inference.nulls import Null
+from infoscape.lattice.measures import Measure
 
 PERMUTATIONS = 999
 MOST_SERIAL_SHARE = 0.1
@@ -32,6 +35,11 @@ def cohort_of(data: Any, categorical: Any, weights: Any, **keywords: Any) -> "Co
 def settled_direction(direction: str, cohort: "Cohort | None") -> str:
     """Groups may differ either way."""
     return direction if direction != "auto" else "both" if cohort and cohort.compares else "highest"
+
+
+def for_cohort(dataset: Dataset, roles: Roles, order: int, measure: Measure) -> Estimator:
+    """Under four bins hide a difference between groups. Four need the rows that two do at twice the order."""
+    return for_scan(dataset, roles, 2 * order, measure)
 
 
 class Cohort:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from infoscape.api.cohort_findings import PlannedCohort
-from infoscape.api.cohorts import cohort_of, settled_direction
+from infoscape.api.cohorts import cohort_of, for_cohort, settled_direction
 from infoscape.api.findings import PlannedScan
 from infoscape.api.preparation import Question, Table, announce, table_question
 from infoscape.engine.budget import Demand, require_fit
@@ -122,7 +122,9 @@ def scan(
     if is_tested:
         question.expand_rows()
     sizes = _sizes(question, definition, orders if subsets is None else map(len, subsets))
-    estimator = explicit or for_scan(question.dataset, question.roles, sizes[-1], definition)
+    estimator = explicit or (for_cohort if cohort else for_scan)(
+        question.dataset, question.roles, sizes[-1], definition
+    )
     estimator.check(definition)
     if explicit is None and isinstance(estimator, Copula):
         question.notes.append(

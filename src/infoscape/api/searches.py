@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from infoscape.api.cohort_findings import PlannedCohort
-from infoscape.api.cohorts import cohort_of, settled_direction
+from infoscape.api.cohorts import cohort_of, for_cohort, settled_direction
 from infoscape.api.findings import PlannedScan
 from infoscape.api.notes import too_few_rows
 from infoscape.api.preparation import Table, announce, table_question
@@ -109,7 +109,9 @@ def search(
     if count:
         question.expand_rows()
     sizes = _sizes(question, definition, orders)
-    estimator = explicit or for_scan(question.dataset, question.roles, sizes[-1], definition)
+    estimator = explicit or (for_cohort if cohort else for_scan)(
+        question.dataset, question.roles, sizes[-1], definition
+    )
     estimator.check(definition)
     if explicit is None and isinstance(estimator, Copula):
         question.notes.append(
