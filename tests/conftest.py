@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,6 +20,12 @@ def public_table():
     if not os.environ.get("INFOSCAPE_TEST_DATA"):
         pytest.skip("INFOSCAPE_TEST_DATA does not point at the public tables")
     return lambda name: isc.read(Path(os.environ["INFOSCAPE_TEST_DATA"]) / name)
+
+
+@pytest.fixture(autouse=True)
+def closed_figures():
+    yield
+    plt.close("all")
 
 
 @pytest.fixture

@@ -15,12 +15,6 @@ plt.switch_backend("agg")
 NAMES = ["<script>", "=1+1", r"$a_\b$", "[red]", "_Ωμέγα", "мир"]
 
 
-@pytest.fixture(autouse=True)
-def closed_figures():
-    yield
-    plt.close("all")
-
-
 @pytest.fixture(scope="module")
 def table():
     rng = np.random.default_rng(0)

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -80,3 +81,15 @@ def test_a_newer_format_and_a_wrong_path(saved):
         isc.load(saved)
     with pytest.raises(isc.InfoscapeError, match="does not exist"):
         isc.load(saved / "nowhere")
+
+
+def test_results_in_format_1_still_open():
+    """These folders were saved by the first release. They must never be regenerated."""
+    land, hits, cohort = (isc.load(Path(__file__).parent / "format_1" / name) for name in ("landscape", "hits", "cohort"))
+    assert (land.columns, land.left_out) == (("a", "b", "c"), {"id": "an identifier"})
+    assert land.top("co_information", 3)[["value", "undersampled"]].to_numpy().tolist() == [[-1, False]]
+    assert land.edges["a"] == pytest.approx([0.7])
+    assert hits.table[["subset", "value", "p_familywise"]].to_numpy().tolist() == [[("a", "b"), 1, 0.05]]
+    assert (hits.target, hits.null, hits.estimator) == (("c",), "shuffles of the target", isc.Binned(2))
+    assert cohort.values.shape == (1, 4)
+    assert cohort.question == "group 'y' minus group 'x'"

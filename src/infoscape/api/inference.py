@@ -78,7 +78,7 @@ def significance(
             size, p_value = test.test(np.arange(order)[None], replicates.null, estimation.seed, runner)
             irreducible, p_irreducible = float(details._from_bits(size)[0]), float(p_value[0])
     signs = list(SIGNS.values()) if direction == "both" else [SIGNS[direction]]
-    beaten = min(np.count_nonzero(at_least(sign * nulls, sign * bits)) for sign in signs)
+    beaten = min(int(at_least(sign * nulls, sign * bits).sum()) for sign in signs)
     value, low, high = details._in_units(definition, np.array([bits, *interval])).tolist()
     return Significance(
         **details_of(details),

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from infoscape.api.cohort_findings import PlannedCohort
-from infoscape.api.cohorts import cohort_of, for_cohort, settled_direction
+from infoscape.api.cohorts import cohort_of, settled_direction
 from infoscape.api.findings import PlannedScan
 from infoscape.api.preparation import Question, Table, announce, table_question
+from infoscape.api.subset_jobs import BYTES_PER_HIT, bound_model, checked_orders, require_support
 from infoscape.engine.budget import Demand, require_fit
 from infoscape.engine.ranking import DIRECTIONS
 from infoscape.engine.runner import ProgressOption, Runner
@@ -17,8 +18,7 @@ from infoscape.engine.sweep import Sweep
 from infoscape.engine.values import block_of_columns
 from infoscape.errors import InfoscapeError, check_choice, whole_number
 from infoscape.estimators.base import Estimator, Model
-from infoscape.estimators.choice import chosen, for_scan
-from infoscape.estimators.gaussian import Copula
+from infoscape.estimators.choice import chosen
 from infoscape.inference.irreducibility import has_top_term
 from infoscape.inference.nulls import NULLS, Null
 from infoscape.inference.replicates import OVERHEAD_SECONDS
@@ -26,9 +26,6 @@ from infoscape.lattice.measures import Measure, measure_named
 from infoscape.lattice.ranks import Block
 from infoscape.results.details import checked_base
 from infoscape.results.scans import Hits
-
-PROBED_SUBSETS = 32
-BYTES_PER_HIT = 300
 
 
 def scan(
@@ -121,20 +118,13 @@ def scan(
     )
     if is_tested:
         question.expand_rows()
-    sizes = _sizes(question, definition, orders if subsets is None else map(len, subsets))
-    estimator = explicit or (for_cohort if cohort else for_scan)(
-        question.dataset, question.roles, sizes[-1], definition
-    )
-    estimator.check(definition)
-    if explicit is None and isinstance(estimator, Copula):
-        question.notes.append(
-            f"The rows are too few for bins at order {sizes[-1]}, so Copula is used. It sees only monotone dependence."
-        )
-    dataset, details = question.prepared(estimator, sizes[-1], base)
-    model = details.estimator.model(dataset, question.roles)
+    sizes = checked_orders(question, definition, orders if subsets is None else map(len, subsets))
+    model, details = bound_model(question, explicit, definition, sizes[-1], base, is_cohort=bool(cohort))
     wholes = _wholes(question, model, sizes, subsets)
 
-    if by_irreducibility and (cohort or direction != "highest" or not has_top_term(dataset, question.roles, sizes[0])):
+    if by_irreducibility and (
+        cohort or direction != "highest" or not has_top_term(model.dataset, question.roles, sizes[0])
+    ):
         raise InfoscapeError(
             "rank_by='irreducibility' needs rows, direction='highest', and three variables with the target. "
             "It does not apply to a cohort."
@@ -148,8 +138,8 @@ def scan(
         demand_at, sizes[-1], runner.threads, "Use orders up to {order}, or fewer columns or permutations."
     )
     if explicit is None and subsets is None:
-        _require_support(model, wholes[-1])
-    chosen_null = Null(question.rows_of(dataset), model.roles, null) if is_tested else None
+        require_support(model, wholes[-1])
+    chosen_null = Null(question.rows_of(model.dataset), model.roles, null) if is_tested else None
     announce(details.notes)
     plan = PlannedScan(
         question,
@@ -168,21 +158,6 @@ def scan(
     with runner:
         runner.expect(demand.seconds)
         return plan.run(runner)
-
-
-def _sizes(question: Question, measure: Measure, orders: int | Iterable[int] | None) -> list[int]:
-    n = len(question.roles.members)
-    listed = (
-        orders if isinstance(orders, Iterable) and not isinstance(orders, str) else [2 if orders is None else orders]
-    )
-    sizes = sorted({whole_number("An order", order) for order in listed})
-    if not sizes:
-        raise InfoscapeError("There is nothing to scan. Pass at least one order or subset.")
-    if sizes[-1] > n:
-        raise InfoscapeError(" ".join([f"Order {sizes[-1]} is above the {n} columns to choose from.", *question.notes]))
-    for order in (sizes[0], sizes[-1]):
-        measure.formula(order, bool(question.roles.target))
-    return sizes
 
 
 def _wholes(question: Question, model: Model, sizes: Sequence[int], subsets: Iterable[Any] | None) -> list[Block]:
@@ -206,12 +181,3 @@ def _demand(model: Model, measure: Measure, wholes: Sequence[Block], top: int, p
         demand.bytes + BYTES_PER_HIT * n_hits,
         demand.seconds + permutations * (demand.seconds + OVERHEAD_SECONDS),
     )
-
-
-def _require_support(model: Model, whole: Block) -> None:
-    """Refuse an order of which even the best-filled subset, which comes first, is undersampled."""
-    if model.counts_cells and model.entropies(whole.sample(PROBED_SUBSETS)).undersampled().all():
-        raise InfoscapeError(
-            f"{model.dataset.n_rows:,} rows cannot support order {whole.order}: too many are alone in their cell, "
-            "so chance would look like dependence. Use a lower order, or estimator='binned' to count them anyway."
-        )

@@ -9,19 +9,18 @@ from typing import Any
 import numpy as np
 
 from infoscape.api.cohort_findings import PlannedCohort
-from infoscape.api.cohorts import cohort_of, for_cohort, settled_direction
+from infoscape.api.cohorts import cohort_of, settled_direction
 from infoscape.api.findings import PlannedScan
 from infoscape.api.notes import too_few_rows
 from infoscape.api.preparation import Table, announce, table_question
-from infoscape.api.scans import BYTES_PER_HIT, PROBED_SUBSETS, _require_support, _sizes
+from infoscape.api.subset_jobs import BYTES_PER_HIT, PROBED_SUBSETS, bound_model, checked_orders, require_support
 from infoscape.engine.budget import SURELY_FITS, Demand, require_fit
 from infoscape.engine.ranking import DIRECTIONS, SIGNS
 from infoscape.engine.runner import ProgressOption, Runner
 from infoscape.engine.sweep import Sweep
 from infoscape.errors import InfoscapeError, check_choice, whole_number
 from infoscape.estimators.base import MOST_ALONE, Estimator, Model
-from infoscape.estimators.choice import chosen, for_scan
-from infoscape.estimators.gaussian import Copula
+from infoscape.estimators.choice import chosen
 from infoscape.heuristics.searchers import Found, Searcher
 from infoscape.heuristics.updates import Extensions, extensions_of
 from infoscape.inference.evidence import Evidence
@@ -108,25 +107,16 @@ def search(
     )
     if count:
         question.expand_rows()
-    sizes = _sizes(question, definition, orders)
-    estimator = explicit or (for_cohort if cohort else for_scan)(
-        question.dataset, question.roles, sizes[-1], definition
-    )
-    estimator.check(definition)
-    if explicit is None and isinstance(estimator, Copula):
-        question.notes.append(
-            f"The rows are too few for bins at order {sizes[-1]}, so Copula is used. It sees only monotone dependence."
-        )
-    dataset, details = question.prepared(estimator, sizes[-1], base)
-    model = details.estimator.model(dataset, question.roles)
+    sizes = checked_orders(question, definition, orders)
+    model, details = bound_model(question, explicit, definition, sizes[-1], base, is_cohort=bool(cohort))
     if explicit is None:
         n = len(model.roles.members)
-        _require_support(model, Block(n, sizes[-1], 0, min(comb(n, sizes[-1]), PROBED_SUBSETS)))
+        require_support(model, Block(n, sizes[-1], 0, min(comb(n, sizes[-1]), PROBED_SUBSETS)))
     if cohort:
         return PlannedCohort(
             cohort, details, model, definition, sizes, top, direction, explicit is None, permutations, null, seed
         ).search(searcher, USUAL_SECONDS if restarts is None else np.inf, runner)
-    chosen_null = Null(question.rows_of(dataset), model.roles, null) if count else None
+    chosen_null = Null(question.rows_of(model.dataset), model.roles, null) if count else None
     plan = PlannedSearch(
         *(question, details, model, definition, [], top, direction, explicit is None, False, count, chosen_null, seed),
         searcher=searcher,

@@ -34,9 +34,12 @@ def hits_chart(hits: Hits, n: int) -> Chart:
     names = [name for name, _ in Counter(name for subset in table["subset"] for name in subset).most_common()]
     members = [[names.index(name) for name in subset] for subset in table["subset"]]
     is_irreducible = hits.rank_by == "irreducibility"
-    rows, values = np.arange(len(table)), table["irreducible" if is_irreducible else "value"].to_numpy()
+    rows, values = np.arange(len(table)), table[hits.ranked_column].to_numpy()
     y = np.repeat(rows, list(map(len, members)))
-    scale = Scale.of(f"Irreducible part ({hits.units})" if is_irreducible else with_units(hits.measure, hits), values)
+    label = f"Irreducible part ({hits.units})" if is_irreducible else with_units(hits.measure, hits)
+    is_across_subjects = hits.ranked_column not in ("value", "irreducible")
+    size = capital(hits.ranked_column) if is_across_subjects else "Value"
+    scale = Scale.of(f"{size}: {label}" if is_across_subjects else label, values)
     ends = (np.column_stack([list(map(end, members)), rows]) for end in (min, max))
     hover = [joined(table["subset"].iloc[row]) for row in y]
     x = np.concatenate(members)
@@ -46,10 +49,10 @@ def hits_chart(hits: Hits, n: int) -> Chart:
         Points(x, y, "", GREY, 10.5, hover),
         Points(x, y, "", (np.clip(values, scale.low, scale.high)[y], scale), 9, hover),
     ]
-    labels, heading = [f"{value:.3g}" for value in values], "Value"
+    labels, heading = [f"{value:.3g}" for value in values], size
     if (tested := "p_irreducible_familywise" if is_irreducible else "p_familywise") in table:
         labels = [f"{label}  ({p_text(p)})" for label, p in zip(labels, table[tested], strict=True)]
-        heading = "Value (family-wise p)"
+        heading = f"{size} (family-wise p)"
     subject = with_roles("irreducibility" if is_irreducible else hits.measure, hits.target, hits.given)
     return Chart(
         capital(f"{subject}: {len(table)} of {hits.n_subsets:,} subsets"),

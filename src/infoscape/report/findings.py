@@ -7,6 +7,7 @@ import numpy as np
 
 from infoscape.plot.wording import amount, p_text, spoken
 from infoscape.report.documents import Finding
+from infoscape.results.cohorts import CohortHits
 from infoscape.results.scans import Hits
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 LEVEL = 0.05
 EXAMPLES = 3
 DEPENDENCE, INTERACTION = "p_familywise", "p_irreducible_familywise"
+_ACROSS_SUBJECTS = {"difference": "a difference between the groups", "slope": "a trend with the covariate"}
 
 
 def and_list(names: Iterable[Hashable]) -> str:
@@ -78,6 +80,12 @@ def interaction_findings(hits: Hits, n_tests: int) -> list[Finding]:
 
 def saved_findings(hits: Hits) -> list[Finding]:
     """For any measure and orders, where the scan is the only family."""
+    if isinstance(hits, CohortHits):
+        claim = f"significant in {spoken(hits.measure)}, for {hits.question}"
+        forms = (f"of the hits is {claim}", f"of the hits are {claim}")
+        return _finding(
+            _ACROSS_SUBJECTS.get(hits.ranked_column, "dependence"), hits, passing(hits, DEPENDENCE, 1), forms
+        )
     subject = f"beyond chance in {spoken(hits.measure)}"
     found, interacting = passing(hits, DEPENDENCE, 1), passing(hits, INTERACTION, 1)
     return [
@@ -96,6 +104,8 @@ def _finding(
     for hit in found.head(EXAMPLES).to_dict("records"):
         size = f"{spoken(hits.measure)} {amount(hit['value'], hits.measure, hits)}"
         size = f"irreducible part {hit['irreducible']:.3g} {hits.units}" if kind == "interaction" else size
+        if isinstance(hits, CohortHits):
+            size = f"{hits.ranked_column} {amount(hit[hits.ranked_column], hits.measure, hits)}"
         examples.append(f"{and_list(hit['subset'])}: {size}, {p_text(hit['p'])}")
     given = f" (given {and_list(hits.given)})" if hits.given else ""
     statement = f"{'At least ' if is_cut else ''}{len(found):,} {forms[len(found) > 1]}{given}"
@@ -106,5 +116,5 @@ def verdict(findings: list[Finding]) -> str:
     kinds = dict.fromkeys(finding.kind for finding in findings)
     standard = f"at the {LEVEL:.0%} level, allowing for all that was searched"
     if not kinds:
-        return f"Nothing was found: no dependence is significant {standard}."
+        return f"Nothing was found: no result is significant {standard}."
     return f"Found {and_list(kinds)}, significant {standard}."

@@ -10,6 +10,7 @@ from infoscape.plot.wording import spoken
 from infoscape.report.documents import Document, Finding, Section, Table, collecting_notes
 from infoscape.report.findings import EXAMPLES, LEVEL, and_list, saved_findings, verdict
 from infoscape.report.sections import columns_section, hits_table, landscape_section, topology_sections
+from infoscape.results.cohorts import CohortHits
 from infoscape.results.landscapes import Landscape
 from infoscape.results.scans import Hits
 
@@ -35,6 +36,7 @@ def _describe_hits(hits: Hits, document: Document) -> None:
     )
     document.verdict = verdict(document.findings) if hits.permutations else untested
     text = f"Each row of joined dots is one subset, coloured by its {spoken(hits.measure)}."
+    text += f" The {hits.ranked_column} across subjects is shown." if isinstance(hits, CohortHits) else ""
     document.sections.append(Section("Hits", text, [hits_chart(hits, 20)], [hits_table(hits)]))
     document.code += ["isc.plot.hits(result)"]
 

@@ -25,6 +25,10 @@ class CohortHits(Hits):
     """Those values, less each subject's own null level."""
 
     @property
+    def ranked_column(self) -> str:
+        return next(name for name in ("difference", "slope", "effect", "value") if name in self.table)
+
+    @property
     def title(self) -> str:
         return f"{super().title}, by {self.question}"
 

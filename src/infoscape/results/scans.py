@@ -50,6 +50,11 @@ class Hits(Details):
         return super().method + (f"; {self.permutations:,} {self.null}" if self.permutations else "")
 
     @property
+    def ranked_column(self) -> str:
+        """The column of `table` that holds the size of what was ranked and tested."""
+        return "irreducible" if self.rank_by == "irreducibility" else "value"
+
+    @property
     def title(self) -> str:
         direction = "highest and lowest" if self.direction == "both" else self.direction
         roles = {"with target": self.target, "given": self.given}
