@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import infoscape as isc
 
@@ -61,4 +62,5 @@ def speed():
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ("accuracy", "speed"):
-        {"accuracy": accuracy, "speed": speed}[name]()
+        with threadpool_limits(1):
+            {"accuracy": accuracy, "speed": speed}[name]()

@@ -150,6 +150,8 @@ def speed(isc, python):
 
 
 def main():
+    from threadpoolctl import threadpool_limits
+
     import infoscape as isc
 
     checks = {"optimum": optimum, "planted": planted, "noise": noise}
@@ -163,7 +165,8 @@ def main():
         if name != "speed":
             checks[name](isc, arguments.runs)
         elif arguments.peers:
-            speed(isc, arguments.peers)
+            with threadpool_limits(1):
+                speed(isc, arguments.peers)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tables import linked_normals
+from threadpoolctl import threadpool_limits
 
 import infoscape as isc
 
@@ -124,3 +125,12 @@ def test_available_rows_equal_dropping_them_for_each_subset(estimator, name, rng
     for subset, value, rows in hits[["subset", "value", "rows"]].itertuples(index=False):
         alone = isc.measure(table[[*subset, "label"]], name, target="label", estimator=estimator)
         assert (value, rows) == (same(alone.value), alone.rows)
+
+
+def test_the_threads_of_blas_change_nothing(estimator, rng):
+    table = rng.normal(size=(3000, 24)) / np.sqrt(rng.chisquare(5, (3000, 1)))
+    values = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            values.append(isc.total_correlation(table, estimator=estimator))
+    assert values[0] == same(values[1])

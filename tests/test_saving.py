@@ -85,7 +85,9 @@ def test_a_newer_format_and_a_wrong_path(saved):
 
 def test_results_in_format_1_still_open():
     """These folders were saved by the first release. They must never be regenerated."""
-    land, hits, cohort = (isc.load(Path(__file__).parent / "format_1" / name) for name in ("landscape", "hits", "cohort"))
+    land, hits, cohort = (
+        isc.load(Path(__file__).parent / "format_1" / name) for name in ("landscape", "hits", "cohort")
+    )
     assert (land.columns, land.left_out) == (("a", "b", "c"), {"id": "an identifier"})
     assert land.top("co_information", 3)[["value", "undersampled"]].to_numpy().tolist() == [[-1, False]]
     assert land.edges["a"] == pytest.approx([0.7])

@@ -48,7 +48,7 @@ class Column:
 
     @cached_property
     def n_missing(self) -> int:
-        return int(np.count_nonzero(self.codes == MISSING))
+        return int(np.count_nonzero(self.codes < 0))
 
     def counts(self, weights: Array | None = None) -> Array:
         """How many rows hold each level."""
@@ -122,6 +122,7 @@ def _plain_values(name: Hashable, values: Array) -> tuple[Array, Array | None]:
     absent = None
     if isinstance(values, np.ma.MaskedArray):
         values, absent = values.data, np.ma.getmaskarray(values)
+    values = np.ascontiguousarray(values)
     match values.dtype.kind:
         case "f":
             gaps = np.isnan(values)
@@ -177,9 +178,9 @@ def _encode(values: Array) -> tuple[Array, Array]:
         return levels, codes
     ascending = values.argsort()
     in_order = values[ascending]
-    is_new = np.ones(len(values), bool)
-    np.not_equal(in_order[1:], in_order[:-1], out=is_new[1:])
-    levels = in_order[is_new]
-    codes = np.empty(len(values), code_type(len(levels)))
-    codes[ascending] = np.arange(len(values)) if len(levels) == len(values) else is_new.cumsum() - 1
+    rises = in_order[1:] != in_order[:-1]
+    is_untied = rises.all()
+    levels = in_order if is_untied else in_order[np.append(True, rises)]
+    codes = np.zeros(len(values), code_type(len(levels)))
+    codes[ascending[1:]] = np.arange(1, len(values), dtype=codes.dtype) if is_untied else rises.cumsum()
     return levels, codes

@@ -13,6 +13,7 @@ import numpy as np
 
 from infoscape.data.columns import Array
 from infoscape.errors import InfoscapeError, check_choice, whole_number
+from infoscape.estimators.blas import serial_blas
 from infoscape.estimators.rotations import ROTATIONS, independent_components, random_rotation, sharpened, whitening
 from infoscape.estimators.steps import Linear, Step, fit_marginal, fit_radial, grid_for
 
@@ -55,6 +56,7 @@ def fewest_rows(n_columns: int) -> int:
     return max(FEWEST_ROWS, 5 * n_columns)
 
 
+@serial_blas  # each layer amplifies the round-off of those before it
 def fit_flow(
     values: Array,
     recipe: Recipe,

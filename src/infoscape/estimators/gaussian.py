@@ -224,10 +224,11 @@ class GaussianModel(Model):
         columns = [self.dataset.columns[j] for j in positions]
         weights = None if self.dataset.weights is None else self.dataset.weights[rows]
         values = np.empty((len(columns), len(self.dataset.columns[0].codes[rows])))
-        offsets = np.zeros(len(columns))
+        offsets, ones = np.zeros(len(columns)), np.ones(values.shape[1], np.int64)
         for place, column in enumerate(columns):
             codes = column.codes[rows].astype(np.intp)
-            counts = np.bincount(codes, weights, len(column.levels)).astype(np.int64, copy=False)
+            is_untied = weights is None and len(column.levels) == len(codes) == len(column.codes)
+            counts = ones if is_untied else np.bincount(codes, weights, len(column.levels)).astype(np.int64)
             values[place] = self._estimator._scaled(column, counts)[codes]
             offsets[place] = self._estimator._offset(column, counts) if with_offsets else 0
         return Scores(values, offsets, weights)

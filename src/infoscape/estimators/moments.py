@@ -33,7 +33,7 @@ class Mixture:
         self._rows: Sequence[Array | slice] = [slice(None)]
         if len(self.shares) > 1:
             self._rows = np.split(np.argsort(strata, kind="stable"), np.cumsum(np.bincount(strata)[counts > 0])[:-1])
-        varies = np.ptp(scores.values, axis=1) > 0
+        varies = (scores.values != scores.values[:, :1]).any(axis=1)
         offsets, penalties = scores.offsets + UNIT_NORMAL_BITS, -SINGULAR_BITS * varies
         self.parts = [
             Moments(

@@ -1,0 +1,35 @@
+"""Keep BLAS on one thread, where its order of summing would otherwise change a result."""
+
+import threading
+from contextlib import ContextDecorator, ExitStack
+from functools import cache
+from typing import Any
+
+
+@cache
+def _controller() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+class _SerialBlas(ContextDecorator):
+    """The limit is the whole process's, so the first caller in sets it and the last one out lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._callers, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._limit.close()
+
+
+serial_blas = _SerialBlas()
