@@ -100,10 +100,13 @@ def test_a_total_of_many_columns_is_infinite_but_a_wild_row_is_not(rng):
     assert abs(isc.total_correlation(parts[:, :3])) < 0.1
 
 
-def test_repeated_rows_count_once(rng):
+@pytest.mark.parametrize(("times", "kind"), [(3, float), (20, float), (4, bool)])
+def test_repeated_rows_count_once(times, kind, rng):
     x, y = normal_pair(rng, 1000, correlation=0)
-    with pytest.warns(isc.InfoscapeWarning, match="2,000 rows repeat others"):
-        assert isc.mutual_information(np.tile(x, 3), np.tile(y, 3)) == pytest.approx(isc.mutual_information(x, y))
+    y = y > 0 if kind is bool else y
+    with pytest.warns(isc.InfoscapeWarning, match=f"{times - 1},000 rows repeat others"):
+        repeated = isc.mutual_information(np.tile(x, times), np.tile(y, times))
+    assert repeated == pytest.approx(isc.mutual_information(x, y))
 
 
 def test_a_shared_point_mass_or_code_is_no_repeat(rng):

@@ -55,8 +55,8 @@ class KNN(Estimator):
 def distinct_observations(dataset: Dataset, roles: Roles) -> Dataset:
     """One row for each observation, without repeats, which would look like dependence.
 
-    Repeats are told from rounding by two fractional columns that tie only where whole rows do, and from a point
-    mass by being spread over many rows.
+    Repeats are told from rounding by two fractional columns that tie only where whole rows do, or by one if all rows
+    repeat equally often, and from a point mass by being spread over many rows.
     """
     if is_too_heavy_to_expand(dataset):
         raise InfoscapeError(
@@ -66,15 +66,17 @@ def distinct_observations(dataset: Dataset, roles: Roles) -> Dataset:
     columns = dataset.select(roles.columns).columns
     tied = [c for c in columns if c.kind == "continuous" and FEWEST_DISTINCT_ROWS <= len(c.levels) < len(dataset)]
     levels = sorted(len(column.levels) for column in tied if np.any(column.levels != np.round(column.levels)))
-    if len(levels) < 2:
+    if not levels:
         return dataset
     rows = Variable.of([column.with_missing_as_level() for column in columns], len(dataset))
-    is_spread = np.bincount(rows.codes).max() <= MOST_REPEATS
-    if levels[-2] < 0.9 * rows.levels or rows.levels > 0.99 * len(dataset) or not is_spread:
+    repeats = np.bincount(rows.codes)
+    repeats = repeats[repeats > 0]
+    n_tied_as_rows = sum(size >= 0.9 * len(repeats) for size in levels)
+    is_spread = repeats.max() <= max(MOST_REPEATS, 5 * np.median(repeats))
+    if n_tied_as_rows < (2 if np.ptp(repeats) else 1) or len(repeats) > 0.99 * len(dataset) or not is_spread:
         return dataset
-    notify(
-        f"{len(dataset) - rows.levels:,} rows repeat others in {listing(dataset.names(roles.columns))}, and count once."
-    )
+    names = listing(dataset.names(roles.columns))
+    notify(f"{len(dataset) - len(repeats):,} rows repeat others in {names}, and count once.")
     return dataset.take(np.unique(rows.codes, return_index=True)[1])
 
 
