@@ -141,9 +141,7 @@ def temporal_significance(
     )
     moved = "the target" if measure == "dynamic_o_information" else ", ".join(map(repr, table.target))
     null = result.null.replace("the target", moved, 1)
-    return replace(
-        result, measure=measure, p_value=float(result.p_value), null=null, irreducible=None, p_irreducible=None
-    )
+    return replace(result, measure=measure, null=null, irreducible=None, p_irreducible=None)
 
 
 def o_information_gradients(

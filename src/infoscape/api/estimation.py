@@ -141,7 +141,7 @@ class Estimation:
         """Neighbours cannot see that a column is exactly a sum of many others, but a covariance can."""
         dataset = self.model.dataset
         columns = dataset.select(self.model.roles.columns).columns
-        is_untied = all(c.kind == "continuous" and 2 * len(c.levels) > len(dataset) for c in columns)
+        is_untied = all(c.kind == "continuous" and c.is_mostly_untied for c in columns)
         if not isinstance(self.details.estimator, KNN) or len(columns) < 3 or not is_untied:
             return None
         # One wild row could make any columns look exactly linear, so rows with an extreme value are set aside.

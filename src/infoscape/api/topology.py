@@ -135,7 +135,8 @@ def information_complex(
         raise InfoscapeError(f"Paths start from one target column, not {len(anchors)}. Name one.")
     with Runner(land._n_jobs, options.get("progress", "auto")) as runner:
         demand = require_fit(lambda k: _complex_demand(n, k), land.max_order, runner.threads, "Use max_order={order}.")
-        runner.expected_seconds, steps = demand.seconds, Steps(land, runner)
+        runner.expect(demand.seconds)
+        steps = Steps(land, runner)
         rule = SlopeTest(steps, level, bool(anchors)) if threshold is None else threshold
         tiers = list(Descent(steps, rule).tiers(np.array(anchors or range(n))))
         is_face, facets = closure(n, tiers, runner)

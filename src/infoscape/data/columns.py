@@ -42,6 +42,11 @@ class Column:
         return self.kind == "identifier" and not self.is_label
 
     @property
+    def is_mostly_untied(self) -> bool:
+        """Only such columns have no joint density when one is a function of others."""
+        return 2 * len(self.levels) > len(self.codes)
+
+    @property
     def has_gap_level(self) -> bool:
         """Whether it is continuous, with its missing cells as one more level at the end."""
         return self.kind == "continuous" and len(self.levels) > 0 and bool(np.isnan(self.levels[-1]))

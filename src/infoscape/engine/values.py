@@ -1,4 +1,4 @@
-"""Values without a ranking: of one subset, of a chosen list, or of a whole order."""
+"""The value of one subset, and lists of subsets as column positions."""
 
 import numpy as np
 

@@ -45,7 +45,7 @@ def raised(rows: RankedRows, form: ColumnForm, direct: Array) -> tuple[Array, st
 def _copula_bound(rows: RankedRows, space: Columns, direct: Array) -> Iterator[tuple[str, Array]]:
     """With normal margins and a given covariance, the Gaussian has the least total correlation."""
     n_rows, size = len(direct), len(space)
-    if all(c.kind == "continuous" and len(c.levels) > n_rows / 2 for c in rows.dataset.select(space).columns):
+    if all(c.kind == "continuous" and c.is_mostly_untied for c in rows.dataset.select(space).columns):
         scores = Scores(np.array([rows.scores(j) for j in sorted(space)]) / UNIT, np.zeros(size), None)
         masks = np.vstack([np.eye(size, dtype=bool), np.ones(size, bool)])
         of_part = partial(listed_entropies, subsets=np.arange(size)[None], masks=masks)

@@ -11,7 +11,7 @@ import numpy as np
 
 from infoscape.data.columns import Array, Column
 from infoscape.estimators.flows import Recipe, fit_flow
-from infoscape.estimators.samples import Arrangement, is_determined, is_mostly_untied, rounded, standardised, untied
+from infoscape.estimators.samples import Arrangement, is_determined, rounded, standardised, untied
 from infoscape.estimators.steps import Linear, Step, backward, forward, marginal_divergence
 
 MOST_PARTS = 20
@@ -35,7 +35,7 @@ class Density(NamedTuple):
         scales = np.array([[_deviation(line)] for line in values - centres])
         values, arrangement = (values - centres) / scales, Arrangement.of(columns)
         is_free = np.array([len(column.levels) > 1 for column in columns])
-        dense = [j for j in arrangement.columns if is_mostly_untied(columns[j])]
+        dense = [j for j in arrangement.columns if columns[j].is_mostly_untied]
         is_free[dense] &= ~is_determined(values[dense])
         free = arrangement.columns[is_free[arrangement.columns]]
         # A lone column keeps its direction, so that its map increases.
@@ -89,7 +89,7 @@ def divergence(pooled: Sequence[Column], is_first: Array, recipe: Recipe) -> flo
     """
     arrangement, rng = Arrangement.of(pooled), np.random.default_rng(recipe.random_state)
     values, is_first = arrangement.apply(np.array([standardised(c) for c in pooled])), is_first[arrangement.rows]
-    is_dense = np.array([is_mostly_untied(pooled[j]) for j in arrangement.columns])
+    is_dense = np.array([pooled[j].is_mostly_untied for j in arrangement.columns])
     is_kept = np.ones(len(values), bool)
     is_kept[is_dense] = ~is_determined(values[is_dense])
     for rows in (is_first, ~is_first):

@@ -13,9 +13,9 @@ from infoscape.data.scores import centred, normal_scores
 from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import Estimates, Estimator, Model
 from infoscape.estimators.layouts import Variable
-from infoscape.estimators.moments import UNIT_NORMAL_BITS, Mixture, Scores
+from infoscape.estimators.moments import UNIT_NORMAL_BITS, Mixture, Scores, with_infinities
 from infoscape.estimators.spacings import level_surprises
-from infoscape.kernels.schur import SINGULAR_BITS, listed_entropies, run_entropies
+from infoscape.kernels.schur import listed_entropies, run_entropies
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Block
 
@@ -123,8 +123,7 @@ class GaussianModel(Model):
         return fresh + (100 * width + (n_terms or 2) * strata * (10 * width + width**3 / 5)) * 1e-9
 
     def settle(self, values: Array) -> Array:
-        is_infinite = np.abs(values) > SINGULAR_BITS / 2
-        return np.where(is_infinite, np.copysign(np.inf, values), values) if is_infinite.any() else values
+        return with_infinities(values)
 
     def entropies(self, block: Block) -> Estimates:
         if block.chosen is not None:
@@ -140,7 +139,7 @@ class GaussianModel(Model):
         members, masks = block.subsets(), self.roles.column_masks(terms.masks)
         columns = self.roles.columns_of(members)
         joint, rows = np.empty((len(masks), block.size)), np.empty(block.size, np.int64)
-        with_offsets = bool((terms.weights @ terms.masks).any())  # they cancel in a measure of dependence
+        with_offsets = not terms.is_balanced
         # Awkward members come last, so subsets with the same ones have them in the same slots.
         for group in _equal_rows(np.where(members < self._n_plain, -1, members)):
             joint[:, group], rows[group] = self._capped_joint(columns[group], masks, with_offsets)

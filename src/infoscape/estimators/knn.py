@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from infoscape.errors import InfoscapeError, listing, notify, whole_number
 from infoscape.estimators.base import Estimates, Estimator, Model
 from infoscape.estimators.bounds import raised
 from infoscape.estimators.layouts import Variable
-from infoscape.estimators.radii import ColumnForm, Local, RankedRows, leaf_seconds, merged
+from infoscape.estimators.radii import ColumnForm, Local, RankedRows, column_forms, leaf_seconds
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Block
 
@@ -116,10 +115,7 @@ class NeighbourModel(Model):
         n_axes = sum(rows.dataset.columns[j].kind == "continuous" for j in columns)
         if len(rows.dataset) <= max(self._estimator.k, n_axes):
             return [Local(np.full(max(1, len(rows.dataset)), np.nan))] * len(weights)
-        terms = [tuple(compress(columns, mask)) for mask in masks]
-        # The last term, the condition alone, is taken from each of the others.
-        forms = (merged(zip(terms, [*row, -sum(row)], strict=True)) for row in weights.tolist())
-        return [rows.local(form, self._balanced_local) for form in forms]
+        return [rows.local(form, self._balanced_local) for form in column_forms(columns, masks, weights)]
 
     def _balanced_local(self, rows: RankedRows, form: ColumnForm) -> Local:
         direct = rows.shared_radius(form)

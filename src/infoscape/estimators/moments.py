@@ -82,6 +82,12 @@ class Mixture:
         return surprises - np.average(surprises, weights=self.scores.weights)
 
 
+def with_infinities(values: Array) -> Array:
+    """Turn what singular columns left uncancelled in a measure into the infinity that it stands for."""
+    is_infinite = np.abs(values) > SINGULAR_BITS / 2
+    return np.where(is_infinite, np.copysign(np.inf, values), values) if is_infinite.any() else values
+
+
 def _corrections(count: float, n_columns: int, corrected: bool) -> Array:
     """Minus the expected error of each conditional log-variance, from its chi-squared law."""
     from scipy.special import digamma

@@ -6,8 +6,9 @@ column's coefficients sum to zero, and a column's own entropy makes up any diffe
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,12 @@ def merged(terms: Iterable[tuple[Iterable[int], float]]) -> ColumnForm:
     for columns, coefficient in terms:
         form[frozenset(columns)] += coefficient
     return {columns: coefficient for columns, coefficient in form.items() if columns and coefficient}
+
+
+def column_forms(columns: Sequence[int], masks: Sequence[Sequence[bool]], weights: Array) -> list[ColumnForm]:
+    """Each row of weights as a form in these columns. The last mask, the condition, is taken from each other one."""
+    terms = [tuple(compress(columns, mask)) for mask in masks]
+    return [merged(zip(terms, [*row, -sum(row)], strict=True)) for row in weights.tolist()]
 
 
 @lru_cache(maxsize=4)
@@ -95,9 +102,9 @@ class RankedRows:
 
     def _n_exact_copies(self, columns: Columns, originals: Mapping[int, int]) -> int:
         """Copies of columns with few ties, which have no joint density with their original."""
-        n_rows = len(self.dataset)
-        untied = [j for j in columns if 2 * len(self.dataset.columns[j].levels) > n_rows >= FEWEST_ROWS_FOR_COPIES]
-        untied = [j for j in untied if self.dataset.columns[j].kind == "continuous"]
+        if len(self.dataset) < FEWEST_ROWS_FOR_COPIES:
+            return 0
+        untied = [j for j in columns if (c := self.dataset.columns[j]).kind == "continuous" and c.is_mostly_untied]
         return len(untied) - len({originals[j] for j in untied})
 
     def shared_radius(self, form: ColumnForm) -> Local:

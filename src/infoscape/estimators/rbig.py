@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 
@@ -15,8 +14,9 @@ from infoscape.estimators.base import MOST_ALONE, Estimates, Estimator, Model
 from infoscape.estimators.flows import CUT_SHORT, Flow, Recipe, fewest_rows, fit_flow
 from infoscape.estimators.knn import distinct_observations
 from infoscape.estimators.layouts import Variable
-from infoscape.estimators.radii import ColumnForm, Columns, Local, RankedRows, merged
-from infoscape.estimators.samples import Arrangement, is_determined, is_mostly_untied, rounded, standardised, untied
+from infoscape.estimators.moments import with_infinities
+from infoscape.estimators.radii import ColumnForm, Columns, Local, RankedRows, column_forms, merged
+from infoscape.estimators.samples import Arrangement, is_determined, rounded, standardised, untied
 from infoscape.estimators.steps import marginal_divergence
 from infoscape.kernels.schur import SINGULAR_BITS
 from infoscape.lattice.forms import Terms
@@ -67,7 +67,7 @@ class FlowModel(Model):
         return max(1, (n_terms or 0) - block.order) * (8e-3 + 1.5e-6 * cells)
 
     def settle(self, values: Array) -> Array:
-        return np.where(np.abs(values) > SINGULAR_BITS / 2, np.copysign(np.inf, values), values)
+        return with_infinities(values)
 
     def forms(self, block: Block, terms: Terms) -> Estimates:
         masks = self.roles.column_masks(terms.masks).tolist()
@@ -77,10 +77,8 @@ class FlowModel(Model):
             n_rows[index] = len(complete)
             if len(complete) < fewest_rows(len(columns)):
                 continue
-            rows, sets = RankedRows(complete, 1, self.share), [tuple(compress(range(len(columns)), m)) for m in masks]
-            for place, row in enumerate(terms.weights.tolist()):
-                # The last term, the condition alone, is taken from each of the others.
-                form = merged(zip(sets, [*row, -sum(row)], strict=True))
+            rows = RankedRows(complete, 1, self.share)
+            for place, form in enumerate(column_forms(range(len(columns)), masks, terms.weights)):
                 values[place, index] = rows.local(form, self._balanced).nats.mean() / math.log(2)
         return Estimates(values, n_rows if self.dataset.has_gaps(self.roles.members) else None)
 
@@ -149,7 +147,7 @@ def _blocks(groups: Sequence[Sequence[Column]], rng: np.random.Generator) -> tup
     arrangement = Arrangement.of(columns)
     values = arrangement.apply(np.array([standardised(column) for column in columns]))
     owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])[arrangement.columns]
-    is_dense = np.array([is_mostly_untied(columns[j]) for j in arrangement.columns])
+    is_dense = np.array([columns[j].is_mostly_untied for j in arrangement.columns])
     is_kept = np.ones(len(values), bool)
     for owner in range(len(groups)):
         is_own = is_dense & (owners == owner)

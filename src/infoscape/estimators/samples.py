@@ -63,11 +63,6 @@ def untied(values: Array, rng: np.random.Generator) -> Array:
     return spread
 
 
-def is_mostly_untied(column: Column) -> bool:
-    """Only such columns have no joint density when one is a function of others."""
-    return 2 * len(column.levels) > len(column.codes)
-
-
 def is_determined(values: Array) -> Array:
     """Which standardised columns are exact linear functions of earlier ones."""
     if len(values) < 2:

@@ -27,7 +27,7 @@ def extensions_of(model: Model, measure: Measure) -> "Extensions":
     """From here on the model may serve only this measure."""
     if isinstance(model, GaussianModel):
         terms = measure.formula(measure.least_order, bool(model.roles.target)).terms
-        model.needs_offsets = bool((terms.weights @ terms.masks).any())
+        model.needs_offsets = not terms.is_balanced
         return (_GaussianExtensions if model.shares_entropies else Extensions)(model, measure)
     most_levels = max(len(model.dataset.columns[j].levels) for j in model.roles.members)
     if isinstance(model, CountModel) and len(model.dataset) * most_levels <= MOST_TABLE_CELLS:

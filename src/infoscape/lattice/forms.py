@@ -65,6 +65,11 @@ class Terms(NamedTuple):
     masks: Array
     weights: Array
 
+    @property
+    def is_balanced(self) -> bool:
+        """Whether each variable's own entropy cancels, as it does in a measure of dependence."""
+        return not (self.weights @ self.masks).any()
+
     def sum(self, joint: Array) -> Array:
         """The forms, from a row of entropies for each term and a last one for the condition alone."""
         # Not a matrix product: BLAS would set its own threads spinning against ours.
