@@ -8,6 +8,7 @@ import pytest
 from tables import XOR, coded
 
 import infoscape as isc
+from infoscape.data.codes import encode
 
 pytestmark = pytest.mark.filterwarnings("ignore:(Left out|Dropped)")
 
@@ -142,3 +143,27 @@ def test_a_rare_value_keeps_a_bin(rare):
 def test_bad_input_is_named(call, message):
     with pytest.raises(isc.InfoscapeError, match=message):
         call()
+
+
+def test_pandas_arguments_with_different_indexes_are_refused(rng):
+    frame = pd.DataFrame(rng.integers(3, size=(300, 3)), columns=["a", "b", "n"])
+    a, moved = frame["a"], frame["a"].sort_values()
+    for call in (
+        lambda: isc.mutual_information(a, moved),
+        lambda: isc.entropy(a, weights=moved),
+        lambda: isc.landscape({"a": a, "b": moved}),
+        lambda: isc.landscape(frame, weights=moved),
+        lambda: isc.transfer_entropy(a, moved),
+        lambda: isc.partial_information(a, frame["b"], moved),
+    ):
+        with pytest.raises(isc.InfoscapeError, match="different indexes"):
+            call()
+    assert isc.mutual_information(a, moved.reindex(a.index)) == isc.entropy(a)
+
+
+@pytest.mark.parametrize("scale", [1.0, 1e-13], ids=["spread", "alike in their leading bits"])
+def test_long_columns_get_their_dense_ranks(rng, scale):
+    values = np.append(rng.choice([-1, 1], 9000) + scale * rng.normal(size=9000).round(3), [0.0, -0.0, np.inf, -np.inf])
+    for column in (values, 2**60 + rng.integers(-(10**6), 10**6, 9000)):
+        for ours, expected in zip(encode("x", column), np.unique(column, return_inverse=True), strict=True):
+            np.testing.assert_array_equal(ours, expected)

@@ -9,7 +9,7 @@ from infoscape.api.estimation import Estimation, positions_in
 from infoscape.api.quantities import Options
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
-from infoscape.data.tables import raw_columns
+from infoscape.data.tables import RawTable, check_indexes, raw_columns
 from infoscape.engine.values import estimate_all_members, local_values_of_all_members
 from infoscape.errors import InfoscapeError, check_choice
 from infoscape.estimators.layouts import Variable
@@ -28,15 +28,12 @@ def partial_information(
     or "williams_beer", which takes the lesser for each value of the target and needs discrete or binned data.
     """
     check_choice("redundancy", redundancy, REDUNDANCIES)
+    check_indexes(x1, x2, target, given, options.get("weights"))
     raw = raw_columns(x1, "x1")
     if any(isinstance(argument, str | int) for argument in (x2, target, given)):
         raise InfoscapeError("partial_information takes values, such as table['a'], rather than names of columns.")
     sources = [tuple(range(len(raw))), positions_in(raw, 0, x2, "x2")]
-    table = {column.name: column.values for column in raw}
-    if (labels := options.get("categorical")) is not True:
-        named = [labels] if isinstance(labels, str | int) and labels is not False else labels or []
-        options["categorical"] = list({*named, *(column.name for column in raw if column.categorical)})
-    estimation = Estimation(table, "mutual_information", target, given, **options)
+    estimation = Estimation(RawTable(raw), "mutual_information", target, given, **options)
     whole, measure, roles = estimation.model, estimation.measure, estimation.question.roles
     if redundancy == "williams_beer" and not whole.counts_cells:
         raise InfoscapeError("redundancy='williams_beer' needs discrete data. Use 'mmi', or estimator='binned'.")

@@ -137,7 +137,7 @@ def temporal_significance(
         permutations=permutations,
         null=null,
         confidence=confidence,
-        **_options_for(table, options),
+        **_for_lagged(options),
     )
     moved = "the target" if measure == "dynamic_o_information" else ", ".join(map(repr, table.target))
     null = result.null.replace("the target", moved, 1)
@@ -176,15 +176,14 @@ def o_information_gradients(
     return pd.Series(gradients, index, dtype=float)
 
 
-def _options_for(table: Lagged, options: SeriesOptions) -> dict[str, Any]:
+def _for_lagged(options: SeriesOptions) -> dict[str, Any]:
+    """The lagged columns already know which of them are labels."""
     if "weights" in options:
         raise InfoscapeError("A series has one row for each time step, so it takes no weights.")
-    return {**options, "categorical": table.categorical}
+    return {**options, "categorical": None}
 
 
 def _value(table: Lagged, options: SeriesOptions) -> float:
     # As for a test, autocorrelation is expected here and needs no notice.
-    estimation = Estimation(
-        table.data, table.measure, table.target, table.given, None, True, **_options_for(table, options)
-    )
+    estimation = Estimation(table.data, table.measure, table.target, table.given, None, True, **_for_lagged(options))
     return estimation.quantity().value

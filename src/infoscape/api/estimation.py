@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from infoscape.api.preparation import Question, Table, announce
 from infoscape.data.columns import Array, Column
 from infoscape.data.dataset import Dataset, Names, Roles
 from infoscape.data.gaps import POLICIES
-from infoscape.data.serial import is_smooth
+from infoscape.data.serial import memory_spans
 from infoscape.data.summaries import Covariance
-from infoscape.data.tables import RawColumn, raw_columns
+from infoscape.data.tables import RawColumn, check_indexes, raw_columns
 from infoscape.engine.runner import ProgressOption, Runner
 from infoscape.engine.values import estimate_all_members, local_values_of_all_members
 from infoscape.errors import InfoscapeError, check_choice, listing, whole_number
@@ -26,6 +27,7 @@ from infoscape.lattice.measures import measure_named
 from infoscape.results.details import Details, checked_base, details_of
 from infoscape.results.quantities import Quantity
 
+NOTABLE_SPAN = 3
 STRONG_BITS = 1.0
 UNRESOLVED_BITS = 0.42
 """Four times the neighbours lower an exact function of up to four columns by more than this."""
@@ -170,12 +172,15 @@ def _refuse_identifiers(dataset: Dataset, roles: Roles) -> None:
 
 
 def _serial_notes(question: Question) -> list[str]:
-    columns = question.dataset.select(question.roles.members + question.roles.target).columns
-    if len(smooth := [column.name for column in columns if is_smooth(column)]) < 2:
+    dataset, roles = question.dataset, question.roles
+    continuous = tuple(j for j in roles.members + roles.target if dataset.columns[j].kind == "continuous")
+    if len(continuous) < 2 or (spans := memory_spans(dataset, continuous)).max() < NOTABLE_SPAN:
+        return []
+    if np.sort(spans[spans > 1])[-2:].min() < NOTABLE_SPAN:  # it takes two long memories to fake a dependence
         return []
     return [
-        f"{listing(smooth)} are autocorrelated, so the rows are fewer observations than they seem, "
-        "and even independent series can show dependence."
+        f"The values of {listing(dataset.names(compress(continuous, spans > 1)))} are autocorrelated, so the rows are "
+        "fewer observations than they seem, and even independent series can show dependence. Test it with significance."
     ]
 
 
@@ -186,6 +191,7 @@ def _with_roles(data: Any, target: Any, given: Any, categorical: Any, weights: A
         n_own, n_rows = len(dataset.columns), 0
         fixed = [dataset.lookup.positions(argument) for argument in (target, given)]
     else:
+        check_indexes(data, target, given, weights)
         raw = raw_columns(data, "x")
         n_own, n_rows = len(raw), len(raw[0].values)
         fixed = [positions_in(raw, n_own, argument, label) for label, argument in (("y", target), ("given", given))]
@@ -207,9 +213,9 @@ def positions_in(raw: list[RawColumn], n_own: int, argument: Any, label: str) ->
 
 def _simplest_roles(dataset: Dataset, roles: Roles, name: str, estimator: Estimator | None) -> Roles:
     """Where the members act as one variable: drop copies among them, and let classes be the target."""
-    if name == "entropy":
+    if name == "entropy" and len(roles.members) > 1:
         columns = {j: dataset.columns[j] for j in reversed(roles.members)}
-        firsts = {(c.codes.tobytes(), repr(c.levels[:3])): j for j, c in columns.items()}
+        firsts = {(c.codes.tobytes(), *c.levels[:3].tolist()): j for j, c in columns.items()}
         return roles._replace(members=tuple(sorted(firsts.values())))
     if name in ("mutual_information", "information_correlation") and roles.target and isinstance(estimator, Gaussian):
         members, target = ({dataset.columns[j].kind for j in role} for role in roles[:2])

@@ -11,7 +11,7 @@ from infoscape.data.dataset import Dataset, Names, Roles
 from infoscape.data.gaps import with_missing_as_level, without_incomplete_rows
 from infoscape.data.shuffling import expanded_for_shuffling
 from infoscape.data.summaries import Covariance
-from infoscape.data.tables import RawColumn, raw_columns
+from infoscape.data.tables import RawColumn, check_indexes, raw_columns
 from infoscape.errors import InfoscapeError, listing, notify
 from infoscape.estimators.base import Estimator
 from infoscape.results.details import Details
@@ -64,6 +64,7 @@ class Table(NamedTuple):
     @classmethod
     def of(cls, data: Any, categorical: Any, weights: Any) -> "Table":
         if not isinstance(data, Covariance):
+            check_indexes(data, weights)
             return cls.of_columns(raw_columns(data), categorical, weights)
         if categorical is not None or weights is not None:
             raise InfoscapeError("A covariance matrix takes neither categorical nor weights.")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypedDict
 from infoscape.api.estimation import positions_in
 from infoscape.data.dataset import Names
 from infoscape.data.lags import Timeline
-from infoscape.data.tables import raw_columns
+from infoscape.data.tables import RawTable, check_indexes, raw_columns
 from infoscape.engine.runner import ProgressOption
 from infoscape.errors import InfoscapeError, listing, whole_number
 from infoscape.estimators.base import Estimator
@@ -30,11 +30,10 @@ class SeriesOptions(TypedDict, total=False):
 class Lagged(NamedTuple):
     """A measure in time, as the arguments of an ordinary one."""
 
-    data: dict[Any, Any]
+    data: RawTable
     measure: str
     target: list[Any]
     given: list[Any]
-    categorical: list[Any]
 
 
 class Series:
@@ -43,6 +42,7 @@ class Series:
     def __init__(
         self, data: Any, target: Any, given: Any, subject: Any, categorical: Any = None, columns: Any = None
     ) -> None:
+        check_indexes(data, target, given, subject)
         raw = raw_columns(data, None if target is None else "x")
         n_own, named = len(raw), {"y": target, "given": given, "subject": subject}
         self.target, self.given, self.subject = (positions_in(raw, n_own, v, label) for label, v in named.items())
@@ -52,10 +52,8 @@ class Series:
         self.sources = tuple(j for j in names.positions(columns) or range(n_own) if j not in fixed)
         if not self.sources:
             raise InfoscapeError("No series is left beside the target, the condition and the subject.")
-        labels = (
-            range(len(raw)) if categorical is True else names.positions(None if categorical is False else categorical)
-        )
-        self.raw = [c._replace(categorical=True) if j in (*labels, *self.subject) else c for j, c in enumerate(raw)]
+        labels = {*names.of_option(categorical), *self.subject}
+        self.raw = [c._replace(categorical=True) if j in labels else c for j, c in enumerate(raw)]
         self.timeline = Timeline(self.raw, self.subject)
 
     def transfer(self, history: int, delay: int, source_history: int) -> Lagged:
@@ -95,11 +93,10 @@ class Series:
         if len(set(names)) < len(names):
             raise InfoscapeError(f"Lagged copies would share a name among {listing(names)}. Rename those columns.")
         return Lagged(
-            {column.name: column.values for column in copies},
+            RawTable(copies),
             measure,
             names[len(members) : len(members) + len(target)],
             names[len(members) + len(target) :],
-            [column.name for column in copies if column.categorical],
         )
 
 

@@ -1,10 +1,11 @@
 """Binning: a map from a dataset to a dataset of few levels, which keeps its edges."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
+from infoscape.data.codes import code_type, translated
 from infoscape.data.columns import Array, Column
 from infoscape.data.dataset import Dataset
 from infoscape.errors import InfoscapeError
@@ -20,8 +21,7 @@ def bin_dataset(dataset: Dataset, bins: Sequence[int], strategy: str, shared_ran
     for column, n_bins in zip(dataset.columns, bins, strict=True):
         keeps_levels = len(column.levels) <= (0 if strategy == "infotopo" else n_bins)
         if column.is_ordered and not keeps_levels:
-            reference = pooled or (column.levels, column.counts(dataset.weights))
-            column = _bin_column(column, *reference, n_bins, strategy)
+            column = _cut(column, *_bins_of_levels(column, pooled, dataset.weights, n_bins, strategy))
         columns.append(column)
     return dataset.with_columns(columns)
 
@@ -31,22 +31,44 @@ def _pool(columns: Sequence[Column], weights: Array | None) -> tuple[Array, Arra
     return levels, np.bincount(inverse, np.concatenate([column.counts(weights) for column in columns]))
 
 
-def _bin_column(column: Column, levels: Array, counts: Array, n_bins: int, strategy: str) -> Column:
-    """`levels` and `counts` describe the values that place the bins: the column's own, or the table's."""
-    if strategy == "quantile":
-        # A value goes where the middle of its run of ties falls, so a rare second value keeps a bin.
-        doubled_midranks = 2.0 * np.cumsum(counts) - counts
-        slots = np.floor(doubled_midranks * n_bins / (2.0 * counts.sum()))
-        if levels is not column.levels:
-            slots = slots[np.searchsorted(levels, column.levels)]
-    else:
-        slots = _equal_width_slots(column, float(levels[0]), float(levels[-1]), n_bins, strategy)
-    opens_bin = np.diff(slots) > 0
-    below, above = column.levels[:-1][opens_bin], column.levels[1:][opens_bin]
+def _bins_of_levels(
+    column: Column, pooled: tuple[Array, Array] | None, weights: Array | None, n_bins: int, strategy: str
+) -> tuple[Array, Array]:
+    """The bin of each level, and the levels that open a bin. `pooled` has the levels and counts of the whole table."""
+    if strategy != "quantile":
+        low, high = (pooled[0] if pooled else column.levels)[[0, -1]].tolist()
+        return _numbered(_equal_width_slots(column, float(low), float(high), n_bins, strategy))
+    if pooled:
+        return _numbered(_equal_count_slots(pooled[1], n_bins)[np.searchsorted(pooled[0], column.levels)])
+    if weights is None and column.edges is None and len(column.levels) == len(column.codes):
+        return _untied_bins(len(column.codes), n_bins)
+    return _numbered(_equal_count_slots(column.counts(weights), n_bins))
+
+
+def _numbered(slots: Array) -> tuple[Array, Array]:
+    opens_bin = np.zeros(len(slots), bool)
+    opens_bin[1:] = slots[1:] > slots[:-1]
+    firsts = opens_bin.nonzero()[0]
+    return opens_bin.cumsum(dtype=code_type(len(firsts) + 1)), firsts
+
+
+@lru_cache(maxsize=4)
+def _untied_bins(n_rows: int, n_bins: int) -> tuple[Array, Array]:
+    return _numbered(_equal_count_slots(np.ones(n_rows), n_bins))
+
+
+def _cut(column: Column, bins: Array, firsts: Array) -> Column:
+    below, above = column.levels.take(firsts - 1), column.levels.take(firsts)
     with np.errstate(invalid="ignore"):
         middle = below / 2 + above / 2
-    binned = column.recoded(np.cumsum(np.append(0, opens_bin)), np.arange(len(above) + 1))
-    return replace(binned, edges=np.where(middle > below, middle, above))
+    codes, edges = translated(column.codes, bins, len(firsts) + 1), np.where(middle > below, middle, above)
+    return Column(column.name, column.kind, codes, np.arange(len(firsts) + 1), column.is_label, edges)
+
+
+def _equal_count_slots(counts: Array, n_bins: int) -> Array:
+    """A value goes where the middle of its run of ties falls, so a rare second value keeps a bin."""
+    reached = counts.cumsum(dtype=float)
+    return np.floor((2 * reached - counts) * n_bins / (2 * reached[-1]))
 
 
 def _equal_width_slots(column: Column, low: float, high: float, n_bins: int, strategy: str) -> Array:

@@ -2,21 +2,18 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from functools import cached_property
-from numbers import Real
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from infoscape.errors import InfoscapeError
+from infoscape.data.codes import MISSING as MISSING
+from infoscape.data.codes import MOST_DISCRETE_LEVELS as MOST_DISCRETE_LEVELS
+from infoscape.data.codes import Array as Array
+from infoscape.data.codes import code_type, encode, translated
 
-Array = NDArray[Any]
 Kind = Literal["categorical", "discrete", "continuous", "identifier"]
 
-MISSING = -1
-MOST_DISCRETE_LEVELS = 20
 IDENTIFIER_SHARE = 0.9
 
 
@@ -69,8 +66,7 @@ class Column:
 
     def recoded(self, new_codes: Array, levels: Array) -> "Column":
         """Give level i the code `new_codes[i]`. Missing cells stay missing."""
-        lookup = np.append(new_codes, MISSING).astype(code_type(len(levels)))
-        return replace(self, codes=lookup[self.codes], levels=levels)
+        return replace(self, codes=translated(self.codes, new_codes, len(levels)), levels=levels)
 
     def as_numbers(self) -> "Column":
         """For a column that the user asked for, which is then no mere row count."""
@@ -92,20 +88,10 @@ class Column:
         return replace(self, kind=kind, codes=codes, levels=np.append(self.levels.astype(object), [None]))
 
 
-def code_type(n_levels: int) -> type[np.signedinteger[Any]]:
-    return np.int8 if n_levels < 2**7 else np.int16 if n_levels < 2**15 else np.int32
-
-
 def make_column(name: Hashable, values: Array, categorical: bool, weights: Array | None) -> Column:
     """Encode raw values and decide their kind."""
-    values, absent = _plain_values(name, values)
-    levels, present_codes = _encode(values if absent is None else values[~absent])
-    if absent is None:
-        codes = present_codes.astype(code_type(len(levels)), copy=False)
-    else:
-        codes = np.full(len(values), MISSING, code_type(len(levels)))
-        codes[~absent] = present_codes
-    rows = len(present_codes) if weights is None else weights[codes != MISSING].sum()
+    levels, codes = encode(name, values)
+    rows = int(np.count_nonzero(codes >= 0) if weights is None else weights[codes >= 0].sum())
     is_label = categorical or levels.dtype.kind not in "iuf"
     return Column(name, _kind(levels, rows, is_label), codes, levels, is_label)
 
@@ -120,72 +106,3 @@ def _kind(levels: Array, rows: float, is_label: bool) -> Kind:
     if (is_tiny or counts_rows) and np.all(levels == np.round(levels)):
         return "discrete" if is_tiny else "identifier"
     return "continuous"
-
-
-def _plain_values(name: Hashable, values: Array) -> tuple[Array, Array | None]:
-    """Numbers, booleans or text, and where cells are missing."""
-    absent = None
-    if isinstance(values, np.ma.MaskedArray):
-        values, absent = values.data, np.ma.getmaskarray(values)
-    values = np.ascontiguousarray(values)
-    match values.dtype.kind:
-        case "f":
-            gaps = np.isnan(values)
-        case "m" | "M":
-            values, gaps = values.astype(np.int64), np.isnat(values)
-        case "O" | "T":
-            values, gaps = _from_objects(name, values.astype(object, copy=False))
-        case "c" | "V":
-            raise InfoscapeError(f"Column {name!r} holds {values.dtype} values. Pass real numbers or labels.")
-        case _:
-            return values, absent
-    absent = gaps if absent is None else absent | gaps
-    return values, absent if absent.any() else None
-
-
-def _from_objects(name: Hashable, values: Array) -> tuple[Array, Array]:
-    import pandas as pd
-
-    try:
-        codes, distinct = pd.factorize(values)
-    except TypeError:
-        raise InfoscapeError(
-            f"Column {name!r} holds lists or other containers. Pass one value in each cell, and rows of equal length."
-        ) from None
-    is_number = [isinstance(value, Real | Decimal) and not isinstance(value, bool) for value in distinct]
-    if all(is_number):
-        whole = all(isinstance(value, int | np.integer) and abs(int(value)) < 2**63 for value in distinct)
-        return np.array([*distinct, 0], np.int64 if whole else float)[codes], codes < 0
-    if sum(is_number) > MOST_DISCRETE_LEVELS and sum(is_number) > len(distinct) / 2:
-        stray = is_number.index(False)
-        raise InfoscapeError(
-            f"Column {name!r} holds numbers, but row {np.argmax(codes == stray)} has {distinct[stray]!r}. "
-            "Correct that cell or make it missing."
-        )
-    return np.array([*map(str, distinct), ""], object)[codes], codes < 0
-
-
-def _encode(values: Array) -> tuple[Array, Array]:
-    if values.dtype.kind in "iuf" and len(values) and float(values[0]).is_integer():
-        low, high = values.min(), values.max()
-        # Small whole numbers are counted, which is much faster than sorting them.
-        if float(low) > -(2**52) and float(high) < min(float(low) + len(values), 2**52):
-            whole = values.astype(np.intp)
-            if values.dtype.kind != "f" or np.array_equal(whole, values):
-                whole -= int(low)
-                used = np.bincount(whole) > 0
-                lookup = (np.cumsum(used) - 1).astype(code_type(len(used)))
-                return np.flatnonzero(used) + int(low), lookup[whole]
-    if values.dtype.kind == "O":
-        import pandas as pd
-
-        codes, levels = pd.factorize(values, sort=True)
-        return levels, codes
-    ascending = values.argsort()
-    in_order = values[ascending]
-    rises = in_order[1:] != in_order[:-1]
-    is_untied = rises.all()
-    levels = in_order if is_untied else in_order[np.append(True, rises)]
-    codes = np.zeros(len(values), code_type(len(levels)))
-    codes[ascending[1:]] = np.arange(1, len(values), dtype=codes.dtype) if is_untied else rises.cumsum()
-    return levels, codes

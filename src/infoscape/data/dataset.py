@@ -82,6 +82,10 @@ class Names:
             raise InfoscapeError(f"A column is named twice in {listing(self._names[j] for j in found)}.")
         return found
 
+    def of_option(self, keys: Any) -> tuple[int, ...]:
+        """As `positions`, for an option that also takes True for all columns and False for none."""
+        return tuple(range(len(self._names) * keys)) if isinstance(keys, bool) else self.positions(keys)
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -101,9 +105,7 @@ class Dataset:
                     f"Column {column.name!r} has {len(column.values):,} rows, but {raw[0].name!r} has "
                     f"{len(raw[0].values):,}. Pass columns of equal length."
                 )
-        names = Names(column.name for column in raw)
-        categorical = None if categorical is False else categorical
-        labels = set(range(len(raw)) if categorical is True else names.positions(categorical))
+        labels = set(Names(column.name for column in raw).of_option(categorical))
         counts = None if weights is None else _row_counts(weights, len(raw[0].values))
         rows = slice(None) if counts is None else counts > 0
         counts = None if counts is None else counts[rows]

@@ -1,5 +1,6 @@
 """Numeric columns on scales that units, offsets and outliers cannot upset."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -30,10 +31,12 @@ def _scores(counts: Array) -> Array:
 
 def centred(levels: Array) -> tuple[Array, float]:
     """Ascending levels moved into [-1, 1], and the bits by which that lowers their differential entropy."""
-    middle = levels[len(levels) // 2]
     if levels.dtype.kind in "iu":  # subtracted as integers, since floats would round large ones
+        middle = levels[len(levels) // 2]
         halves = np.where(levels < middle, -((middle - levels) / 2), (levels - middle) / 2)
     else:
-        halves = levels.astype(float) / 2 - middle / 2
+        halves = np.multiply(levels, 0.5, dtype=float)
+        halves -= halves[len(levels) // 2]
     reach = max(-halves[0], halves[-1]) or 0.5
-    return halves / reach, float(np.log2(reach)) + 1
+    halves /= reach
+    return halves, math.log2(reach) + 1

@@ -1,18 +1,108 @@
-"""Whether neighbouring rows resemble each other, as in a time series."""
+"""Whether rows are exchangeable, or remember those before them as a time series does."""
 
-from infoscape.data.columns import Column
+import math
+from collections.abc import Sequence
 
-MOST_ROWS_JUDGED = 5000
-FEWEST_ROWS_JUDGED = 30
+import numpy as np
+
+from infoscape.data.columns import MISSING, Array, Column
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.scores import normal_scores
+
+LAGS = 5
+LEVEL = 0.002
+MOST_ROWS_JUDGED = 20_000
+MOST_CLASSES = 20
+FAR_LAG = 4
+STANDARD_ERRORS = 3
+ROWS_PER_LAG = 10
 
 
-def is_smooth(column: Column) -> bool:
-    """Whether ranks drift from row to row. Rows sorted into groups are alike at every short lag, so they pass."""
-    if column.kind != "continuous" or len(column.codes) < FEWEST_ROWS_JUDGED:
-        return False
+def unshuffleable(dataset: Dataset, roles: Roles, strata: Array) -> list[int]:
+    """The autocorrelated members, unless at most one side of each comparison is, which leaves a shuffle valid.
+
+    A table that is merely sorted by a column looks autocorrelated in all that depends on that column, so the others
+    are judged within its classes.
+    """
+    if roles.target and not _autocorrelated(dataset, roles.target, strata, []):
+        return []
+    keys = roles.target or [j for j in roles.members if _is_sorted(dataset.columns[j])][:1]
+    classes = _within(dataset.select(keys).columns, strata)
+    found = _autocorrelated(dataset, [j for j in roles.members if j not in keys], classes, keys)
+    return found if len(found) + bool(keys) > 1 else []
+
+
+def memory_spans(dataset: Dataset, members: tuple[int, ...]) -> Array:
+    """For each member, how many rows make one observation: Bartlett's sum of squared autocorrelations, or 1.
+
+    Only series count, and only where `unshuffleable` finds that two sides have memory.
+    """
+    spans = np.ones(len(members))
+    if dataset.is_summary or dataset.weights is not None or len(dataset) < FAR_LAG * ROWS_PER_LAG:
+        return spans
+    if not (series := {j for j in members if _wanders(dataset.columns[j])}):
+        return spans
+    drifting = set(unshuffleable(dataset, Roles(members), np.zeros(len(dataset), np.int64)))
+    return (
+        np.array([_span(dataset.columns[j]) if j in drifting else 1 for j in members]) if series & drifting else spans
+    )
+
+
+def _wanders(column: Column) -> bool:
+    """Rows of a series are further apart at a longer lag. Rows that are merely sorted into groups are not."""
     ranks = column.codes[:MOST_ROWS_JUDGED].astype(float)
-    near = ranks[1:] - ranks[:-1]
-    if near @ near > 0.6 * len(ranks) * ranks.var():  # the lag-1 correlation is below 0.7
-        return False
-    far = ranks[4:] - ranks[:-4]
-    return bool(far @ far > 1.7 * (near @ near))
+    origins = ranks[:-FAR_LAG]
+    excess = np.abs(ranks[FAR_LAG:] - origins) - np.abs(ranks[1 : len(origins) + 1] - origins)
+    return bool(excess.sum() > STANDARD_ERRORS * math.sqrt(np.square(excess).sum()))
+
+
+def _span(column: Column) -> float:
+    scores = normal_scores(column.counts())[column.codes[:MOST_ROWS_JUDGED]]
+    power = np.abs(np.fft.rfft(scores - scores.mean(), 2 * len(scores))) ** 2
+    covariances = np.fft.irfft(power)[: len(scores) // ROWS_PER_LAG]
+    return float(2 * np.sum((covariances / covariances[0]) ** 2) - 1)
+
+
+def _is_sorted(column: Column) -> bool:
+    """Whether it only rises or only falls, or holds each of its classes in one run."""
+    steps = np.diff(column.codes.astype(np.int64))
+    is_grouped = len(column.levels) == 1 + np.count_nonzero(steps) < len(steps) / 2
+    return len(column.levels) > 1 and bool(is_grouped or steps.min() >= 0 or steps.max() <= 0)
+
+
+def _within(columns: Sequence[Column], strata: Array) -> Array:
+    for column in columns:
+        size = len(column.levels) + 1
+        classes = min(size, MOST_CLASSES, 2 + len(strata) // 20) if column.kind == "continuous" else size
+        own = (column.codes.astype(np.int64) + 1) * classes // size
+        strata = np.unique(strata.astype(np.int64) * classes + own, return_inverse=True)[1]
+    return strata
+
+
+def _autocorrelated(dataset: Dataset, positions: Sequence[int], classes: Array, keys: Sequence[int]) -> list[int]:
+    from scipy.special import chdtri
+
+    bar = chdtri(LAGS, LEVEL / max(1, len(positions)))
+    classes = classes[:MOST_ROWS_JUDGED]
+    slopes = [_residuals(column, classes, []) for column in dataset.select(keys).columns if column.kind == "continuous"]
+    return [j for j in positions if _portmanteau(_residuals(dataset.columns[j], classes, slopes)) > bar]
+
+
+def _residuals(column: Column, classes: Array, slopes: Sequence[Array]) -> Array:
+    """Normal scores, less the mean of their class and their share of each slope. Gaps are 0."""
+    codes = column.codes[: len(classes)]
+    present = codes != MISSING
+    values = np.append(normal_scores(column.counts()), 0)[codes]
+    values -= (np.bincount(classes, values) / np.maximum(1, np.bincount(classes, present)))[classes]
+    for slope in slopes:
+        values -= slope * (values * present @ slope) / (slope * present @ slope or 1)
+    return values.round(9) * present  # so that round-off in a constant class is not a pattern
+
+
+def _portmanteau(residuals: Array) -> float:
+    """The squared autocovariances at the first lags, each over its own variance, which rare values cannot fool."""
+    total = 0.0
+    for lag in range(1, min(LAGS + 1, len(residuals))):
+        products = residuals[lag:] * residuals[:-lag]
+        total += products.sum() ** 2 / (np.square(products).sum() or 1)
+    return total

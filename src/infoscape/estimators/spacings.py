@@ -1,9 +1,12 @@
 """The entropy of one column, from the distances between its sorted values."""
 
+import math
+
 import numpy as np
 
 from infoscape.data.columns import Array, Column
 from infoscape.data.scores import centred
+from infoscape.kernels.neighbours import radii_on_line
 
 ATOM_RATIO = 10
 MOST_NEIGHBOURS = 20
@@ -18,15 +21,19 @@ def level_surprises(column: Column, counts: Array) -> Array:
     """
     from scipy.special import digamma
 
-    counts = np.ceil(counts * min(1, MOST_ROWS / counts.sum())).astype(np.int64)
-    surprises = digamma(counts.sum()) - digamma(counts)
-    if column.kind != "continuous":
-        return surprises
-    padded = np.pad(counts, 1)
-    is_spread = np.isfinite(column.levels) & (counts < ATOM_RATIO * np.maximum(np.maximum(padded[:-2], padded[2:]), 1))
+    if (n_rows := int(counts.sum())) > MOST_ROWS:
+        counts = np.ceil(counts * (MOST_ROWS / n_rows)).astype(np.int64)
+    of_all, levels = digamma(counts.sum()), column.levels
+    if column.kind != "continuous" or len(levels) < 2:
+        return of_all - digamma(counts)
+    if counts.max() < ATOM_RATIO and math.isfinite(levels[0]) and math.isfinite(levels[-1]):
+        return of_all + _log_widths(levels, counts)
+    beside = np.ones(len(counts), counts.dtype)
+    beside[1:] = counts[:-1]
+    np.maximum(beside[:-1], counts[1:], out=beside[:-1])
+    surprises, is_spread = of_all - digamma(counts), np.isfinite(levels) & (counts < ATOM_RATIO * beside)
     if is_spread.sum() > 1:
-        levels, bits = centred(column.levels[is_spread])
-        surprises[is_spread] = digamma(counts.sum()) + _log_widths(levels, counts[is_spread]) + bits * np.log(2)
+        surprises[is_spread] = of_all + _log_widths(levels[is_spread], counts[is_spread])
     return surprises
 
 
@@ -34,16 +41,23 @@ def _log_widths(levels: Array, counts: Array) -> Array:
     """At each level, the log of the width that one row takes up."""
     from scipy.special import digamma
 
-    gaps = np.maximum(np.diff(levels), np.spacing(np.abs(levels[1:])))
-    steps = np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))
-    level_of = np.repeat(np.arange(len(levels)), counts)
-    within = (np.arange(len(level_of)) - (np.cumsum(counts) - counts)[level_of] + 0.5) / counts[level_of] - 0.5
-    values = levels[level_of] + within * steps[level_of]
+    (levels, bits), n_rows = centred(levels), int(counts.sum())
     # With few neighbours, evenly spaced values would look more spread out than random ones.
-    k = min(round(1.3 * len(values) ** (1 / 3)), MOST_NEIGHBOURS, len(values) - 1)
-    radii = np.full(len(values), np.inf)
-    for before in range(k + 1):
-        span = slice(before, len(values) - k + before)
-        radii[span] = np.minimum(radii[span], np.maximum(values[span] - values[:-k], values[k:] - values[span]))
-    logs = np.bincount(level_of, np.log(2 * np.maximum(radii, np.finfo(float).tiny))) / counts - digamma(k)
-    return np.where(counts > k, np.log(steps) - digamma(counts), logs)
+    k, offset = min(round(1.3 * n_rows ** (1 / 3)), MOST_NEIGHBOURS, n_rows - 1), bits * math.log(2)
+    if n_rows == len(levels):
+        return _log_radii(levels, k) + (offset + math.log(2) - digamma(k))
+    gaps = np.maximum(levels[1:] - levels[:-1], np.spacing(np.abs(levels[1:])))
+    steps = np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))
+    widths = np.log(steps) - digamma(counts)
+    if counts.min() <= k:
+        level_of = np.repeat(np.arange(len(levels)), counts)
+        within = (np.arange(n_rows) - (np.cumsum(counts) - counts)[level_of] + 0.5) / counts[level_of] - 0.5
+        logs = np.bincount(level_of, _log_radii(levels[level_of] + within * steps[level_of], k)) / counts
+        widths = np.where(counts > k, widths, logs + math.log(2) - digamma(k))
+    return widths + offset
+
+
+def _log_radii(ascending: Array, k: int) -> Array:
+    """The log of each value's distance to its k-th neighbour."""
+    radii = radii_on_line(ascending, k)
+    return np.log(radii, out=radii)

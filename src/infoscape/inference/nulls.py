@@ -11,11 +11,11 @@ import numpy as np
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.scores import normal_scores
+from infoscape.data.serial import unshuffleable
 from infoscape.data.summaries import independent_summary
 from infoscape.errors import InfoscapeError, check_choice, listing
 from infoscape.estimators.base import MOST_ALONE
 from infoscape.estimators.layouts import Variable
-from infoscape.inference.memory import unshuffleable
 from infoscape.inference.reordering import Groups, Trend, neighbourhoods
 
 _SERIAL = {"shift": "circular shifts", "blocks": "circular shifts of shuffled blocks"}

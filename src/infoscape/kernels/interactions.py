@@ -42,20 +42,42 @@ def _freedom(levels: Array, subset: Array) -> int:
 
 
 @helper
-def _match_margins(counts: Array, fitted: Array, levels: Array, subset: Array) -> float:
-    """One round of proportional fitting. Returns the largest mismatch that it met."""
-    worst, stride = 0.0, len(counts)
+def _fit_margins(counts: Array, cells: Array, levels: Array, subset: Array, is_additive: bool) -> float:
+    """One round over every margin. Returns how far from fitted it found them."""
+    misfit, stride = 0.0, len(counts)
     for column in subset[:-1]:
         span, stride = stride, stride // levels[column]
         for start in range(0, len(counts), span):
             for first in range(start, start + stride):
-                wanted = got = 0.0
-                for cell in range(first, first + span, stride):
-                    wanted, got = wanted + counts[unsigned(cell)], got + fitted[unsigned(cell)]
-                worst, ratio = max(worst, abs(wanted - got)), wanted / got if got > 0 else 0.0
-                for cell in range(first, first + span, stride):
-                    fitted[unsigned(cell)] *= ratio
-    return worst
+                if is_additive:
+                    misfit += _remove_mean(counts, cells, range(first, first + span, stride))
+                else:
+                    misfit = max(misfit, _match_total(counts, cells, range(first, first + span, stride)))
+    return misfit
+
+
+@helper
+def _match_total(counts: Array, fitted: Array, line: range) -> float:
+    """Scale a line of fitted cells to the sum of its counts. Returns the mismatch."""
+    wanted = got = 0.0
+    for cell in line:
+        wanted, got = wanted + counts[unsigned(cell)], got + fitted[unsigned(cell)]
+    ratio = wanted / got if got > 0 else 0.0
+    for cell in line:
+        fitted[unsigned(cell)] *= ratio
+    return abs(wanted - got)
+
+
+@helper
+def _remove_mean(counts: Array, means: Array, line: range) -> float:
+    """Take a line's mean out of its cell means. Returns the squares that this removed."""
+    rows = total = 0.0
+    for cell in line:
+        rows, total = rows + counts[unsigned(cell)], total + counts[unsigned(cell)] * means[unsigned(cell)]
+    mean = total / max(rows, 1)
+    for cell in line:
+        means[unsigned(cell)] -= mean
+    return mean * total
 
 
 @kernel
@@ -70,7 +92,7 @@ def log_linear_excess(codes: Array, levels: Array, subsets: Array) -> Array:
         for key in keys:
             counts[unsigned(max(key, 0))] += key >= 0
         for _ in range(MOST_ROUNDS):
-            if _match_margins(counts, fitted, levels, subset) < COUNT_TOLERANCE:
+            if _fit_margins(counts, fitted, levels, subset, False) < COUNT_TOLERANCE:
                 break
         statistic = rows = 0.0
         for cell in range(size):
@@ -78,24 +100,6 @@ def log_linear_excess(codes: Array, levels: Array, subsets: Array) -> Array:
             statistic += 2 * counts[cell] * math.log(counts[cell] / fitted[cell]) if counts[cell] else 0.0
         out[0, index], out[1, index], out[2, index] = max(statistic, 0), _freedom(levels, subset), rows
     return out
-
-
-@helper
-def _sweep_margins(counts: Array, means: Array, levels: Array, subset: Array) -> float:
-    """One round of taking each margin's mean out of the cell means. Returns the squares that this removed."""
-    removed, stride = 0.0, len(counts)
-    for column in subset[:-1]:
-        span, stride = stride, stride // levels[column]
-        for start in range(0, len(counts), span):
-            for first in range(start, start + stride):
-                rows = total = 0.0
-                for cell in range(first, first + span, stride):
-                    rows, total = rows + counts[unsigned(cell)], total + counts[unsigned(cell)] * means[unsigned(cell)]
-                mean = total / max(rows, 1)
-                removed += mean * total
-                for cell in range(first, first + span, stride):
-                    means[unsigned(cell)] -= mean
-    return removed
 
 
 @helper
@@ -143,7 +147,7 @@ def additive_excess(
                     means[a, cell] -= slope * means[pivot, cell]
         within = max(products[0, 0], SQUARES_TOLERANCE * len(keys))
         for _ in range(MOST_ROUNDS):
-            if _sweep_margins(counts, means[0], levels, subset) < SQUARES_TOLERANCE * within:
+            if _fit_margins(counts, means[0], levels, subset, True) < SQUARES_TOLERANCE * within:
                 break
         between = rows = occupied = 0.0
         for cell in range(size):

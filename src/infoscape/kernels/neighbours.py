@@ -19,6 +19,7 @@ FAR = np.int32(2**31 - 1)
 LEAF = NARROW_LANES
 MOST_CURVE_BITS = 40
 SEARCH_BATCH = 128
+SMALLEST_FLOAT = float(np.finfo(float).tiny)
 START, STOP, AFTER, PARENT = range(4)
 
 
@@ -260,3 +261,17 @@ def count_on_line(ascending: Array, keys: Array, radii: Array, counts: Array) ->
             span -= half
         for i in range(size):
             counts[unsigned(start + i)] = found[unsigned(size + i)] - found[i]
+
+
+@kernel
+def radii_on_line(ascending: Array, k: int) -> Array:
+    """For sorted floats: the distance from each to its k-th neighbour, which is never quite 0."""
+    radii, start = np.empty(len(ascending)), 0
+    for place, here in enumerate(ascending):
+        # The k nearest lie in a window, which slides on while the value that it gains is the nearer.
+        while start + k + 1 < len(ascending) and (
+            start + k < place or ascending[unsigned(start + k + 1)] - here < here - ascending[unsigned(start)]
+        ):
+            start += 1
+        radii[place] = max(here - ascending[unsigned(start)], ascending[unsigned(start + k)] - here, SMALLEST_FLOAT)
+    return radii
