@@ -36,6 +36,7 @@ FIGURES = {
     "matrix": lambda land, table, ax: isc.plot.matrix(land, clustered=True, ax=ax),
     "network": lambda land, table, ax: isc.plot.network(land, ax=ax),
     "extreme": lambda land, table, ax: isc.plot.extreme(land, table, order=3, ax=ax),
+    "cells": lambda land, table, ax: isc.plot.cells(table, NAMES[:2], NAMES[2], ax=ax),
     "hits": lambda land, table, ax: isc.plot.hits(isc.scan(table, "o_information", [3, 4], direction="both"), ax=ax),
     "image": lambda land, table, ax: isc.plot.image(land, "mutual_information", shape=(2, 3), ax=ax),
     "paths": lambda land, table, ax: isc.plot.paths(isc.information_paths(land), ax=ax),
@@ -101,6 +102,35 @@ def test_an_image_puts_each_pixel_in_its_place():
     np.testing.assert_allclose(shown, [[0, 0, 0], [0, 2, 0]])
 
 
+def test_cells_show_the_share_of_a_label():
+    table = {"a": list("xxxxyy"), "b": [0, 0, 0, 1, 1, 1], "ill": ["no", "yes", "yes", "no", "yes", None]}
+    ax = isc.plot.cells(table, ["a", "b"], "ill")
+    assert [text.get_text() for text in ax.texts] == ["0.667", "0", "1", "(3)", "(1)", "(1)"]
+    assert ax.get_title("left").startswith("Share of ill = yes")
+
+
+@pytest.mark.parametrize("trait", ["groups", "covariate", None])
+def test_subjects_show_the_effects_of_the_surest_hit(trait, rng):
+    tables = rng.normal(size=(8, 200, 4))
+    tables[4:, :, 3] += 2 * tables[4:, :, 1]
+    options = {trait: [0] * 4 + [1] * 4} if trait else {}
+    hits = isc.scan(list(tables), "mutual_information", estimator="gaussian", **options)
+    ax = isc.plot.subjects(hits)
+    assert ax.get_title("left").startswith("1, 3:")
+    assert (
+        ax.collections[0].get_offsets()[:, 1].tolist() == hits.effects[hits.table["subset"] == (1, 3)].iloc[0].tolist()
+    )
+
+
+def test_a_wide_matrix_keeps_its_strongest_pair(rng):
+    table = rng.normal(size=(100, 700))
+    table[:, 699] += 3 * table[:, 0]
+    land = isc.landscape(table, 2, estimator="gaussian")
+    shown = isc.plot.matrix(land).collections[0].get_array()
+    assert (shown.shape, shown[0, -1]) == ((350, 350), pytest.approx(land.value("mutual_information", [0, 699])))
+    assert "of 244,650" in isc.plot.network(land, level=None).get_title("left").replace("\n", " ")
+
+
 def test_scatter_plots_take_labels_gaps_and_four_columns(table):
     mixed = table.assign(kind=np.where(table["мир"] > 0, "$x^$", None), big=np.exp(3 * table["=1+1"]))
     ax = isc.plot.scatter(mixed, ["big", 0, 1, "kind"])
@@ -117,6 +147,10 @@ def test_scatter_plots_take_labels_gaps_and_four_columns(table):
         (lambda land, table: isc.plot.landscape(land, "entropy", conditional=True), "for co_information"),
         (lambda land, table: isc.plot.scatter(table, NAMES), "2, 3 or 4"),
         (lambda land, table: isc.plot.scatter(table, NAMES[:4], ax=plt.subplot()), "projection='3d'"),
+        (lambda land, table: isc.plot.matrix(table), "result of landscape, not a DataFrame"),
+        (lambda land, table: isc.plot.matrix(land, ax=plt.subplots(2)[1]), "one Matplotlib Axes"),
+        (lambda land, table: isc.plot.cells(table, NAMES[:3], NAMES[3]), "two columns and one target"),
+        (lambda land, table: isc.plot.subjects(isc.scan(table, "entropy")), "of a cohort"),
         (lambda land, table: isc.plot.image(land), "Pass shape="),
         (lambda land, table: isc.plot.paths(land), "information_paths"),
     ],

@@ -8,6 +8,7 @@ from infoscape.plot.correlations import (
     integrated_correlation,
 )
 from infoscape.plot.figures import (
+    cells,
     complex,
     entropy_energy,
     extreme,
@@ -21,12 +22,14 @@ from infoscape.plot.figures import (
     paths,
     persistence,
     scatter,
+    subjects,
     undersampling,
 )
 
 __all__ = [
     "autoencoder_correlation",
     "bottleneck",
+    "cells",
     "complex",
     "dependence_split",
     "entropy_energy",
@@ -43,5 +46,6 @@ __all__ = [
     "paths",
     "persistence",
     "scatter",
+    "subjects",
     "undersampling",
 ]

@@ -1,7 +1,7 @@
 """A figure as plain data, so that Matplotlib and the report draw the same thing."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Literal, NamedTuple
 
@@ -19,6 +19,8 @@ BOLD = ("#A0DA39", "#4AC16D", "#1FA187", "#277F8E", "#365C8D", "#46327E", "#4401
 DIVERGING = ("#2166AC", "#67A9CF", "#D1E5F0", "#F7F7F7", "#FDDBC7", "#EF8A62", "#B2182B")
 
 MOST_TICKS = 32
+MOST_POINTS = 3000
+MOST_CELLS_A_SIDE = 600
 LONGEST_NAME = 24
 
 
@@ -113,7 +115,7 @@ class Labels(NamedTuple):
     x: Array
     y: Array
     texts: Sequence[str]
-    side: Literal["left", "right"] = "right"
+    side: Literal["left", "center", "right"] = "right"
     size: float = 8
 
 
@@ -147,11 +149,25 @@ def segments(starts: Array, ends: Array) -> tuple[Array, Array]:
     return x, y
 
 
+def grid(title: str, x: Axis, y: Axis, values: Array, scale: Scale) -> Chart:
+    """A cell for each value, with the first row on top."""
+    down, pooled = _pooled(values)
+    across, pooled = _pooled(pooled.T)
+    x, y = x._replace(limits=(across[0], across[-1])), y._replace(limits=(down[-1], down[0]))
+    return Chart(title, x, y, [Cells(across, down, pooled.T, scale)])
+
+
+def _pooled(values: Array) -> tuple[Array, Array]:
+    """The edges of the rows, and their values. Rows thinner than a pixel merge, and show their most extreme."""
+    starts = np.arange(0, len(values), ceil(len(values) / MOST_CELLS_A_SIDE))
+    highest, lowest = np.fmax.reduceat(values, starts), np.fmin.reduceat(values, starts)
+    return np.append(starts, len(values)) - 0.5, np.where(highest >= -lowest, highest, lowest)
+
+
 def square_matrix(title: str, names: Iterable[Hashable], values: Array, scale: Scale) -> Chart:
     """A value for each pair of columns."""
-    labels, edges = [short(name) for name in names], np.arange(len(values) + 1) - 0.5
-    x, y = Axis(names=labels, limits=(edges[0], edges[-1])), Axis(names=labels, limits=(edges[-1], edges[0]))
-    return Chart(title, x, y, [Cells(edges, edges, values, scale)], is_square=True, height=6)
+    axis = Axis(names=[short(name) for name in names])
+    return replace(grid(title, axis, axis, values, scale), is_square=True, height=6)
 
 
 def palette(n: int) -> list[str]:

@@ -9,11 +9,11 @@ from infoscape.errors import InfoscapeError, check_choice
 from infoscape.plot.charts import (
     BLUE,
     GREY,
+    MOST_POINTS,
     ORANGE,
     PALE,
     RED,
     Axis,
-    Cells,
     Chart,
     Line,
     Mark,
@@ -21,9 +21,11 @@ from infoscape.plot.charts import (
     Points,
     Scale,
     boxes,
+    grid,
     short,
     square_matrix,
 )
+from infoscape.plot.checks import check_result
 from infoscape.plot.drawing import draw
 from infoscape.results.correlations import AutoencoderCorrelation, IntegratedCorrelation, IntegratedCorrelations
 from infoscape.results.splits import DependenceSplit
@@ -31,12 +33,10 @@ from infoscape.results.splits import DependenceSplit
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_POINTS = 3000
 
-
-def dependence_split(split: DependenceSplit, ax: "Axes | None" = None) -> "Axes":
+def dependence_split(split: DependenceSplit, *, ax: "Axes | None" = None) -> "Axes":
     """The second-order and higher-order parts, as steps that reach the total."""
-    _check(split, DependenceSplit, "dependence_split")
+    check_result(split, DependenceSplit, "dependence_split")
     bars = [(0.0, split.second_order, BLUE), (split.second_order, split.total, ORANGE), (0.0, split.total, GREY)]
     marks: list[Mark] = [
         Patches(boxes(*np.array([[start], [end], [row - 0.35], [row + 0.35]])), "", colour, 0.9)
@@ -48,7 +48,7 @@ def dependence_split(split: DependenceSplit, ax: "Axes | None" = None) -> "Axes"
     return draw(Chart("Parts of the total correlation", Axis(split.units.capitalize()), y, marks, height=2.6), ax)
 
 
-def gaussianization(gaussianizer: Any, data: Any, ax: "Axes | None" = None) -> "Axes":
+def gaussianization(gaussianizer: Any, data: Any, *, ax: "Axes | None" = None) -> "Axes":
     """Each transformed row's squared length against its chi-squared quantile. A good fit follows the diagonal.
 
     Pass rows that the `Gaussianizer` was not fitted on to see how well it generalises.
@@ -68,9 +68,9 @@ def gaussianization(gaussianizer: Any, data: Any, ax: "Axes | None" = None) -> "
     return draw(Chart("Rows after Gaussianization", x, Axis("Squared length"), marks), ax)
 
 
-def bottleneck(result: AutoencoderCorrelation, ax: "Axes | None" = None) -> "Axes":
+def bottleneck(result: AutoencoderCorrelation, *, ax: "Axes | None" = None) -> "Axes":
     """The variance lost at each width, beside that on shuffled columns."""
-    _check(result, AutoencoderCorrelation, "autoencoder_correlation")
+    check_result(result, AutoencoderCorrelation, "autoencoder_correlation")
     widths, errors = result.errors.index.to_numpy(), result.errors["error"].to_numpy()
     marks: list[Mark] = [
         Line(widths, result.errors["shuffled"].to_numpy(), "Shuffled columns", GREY, is_dashed=True),
@@ -81,31 +81,17 @@ def bottleneck(result: AutoencoderCorrelation, ax: "Axes | None" = None) -> "Axe
     return draw(Chart(title, Axis("Width", is_whole=True), Axis("Share of variance lost"), marks), ax)
 
 
-def autoencoder_correlation(result: AutoencoderCorrelation, ax: "Axes | None" = None) -> "Axes":
+def autoencoder_correlation(result: AutoencoderCorrelation, *, ax: "Axes | None" = None) -> "Axes":
     """Lambda above the diagonal and Pearson below it. For an encoder, the slope of each output by each input."""
-    _check(result, AutoencoderCorrelation, "autoencoder_correlation")
-    values = result.matrix.to_numpy()
-    if result.outputs:
-        reach = float(np.abs(values).max()) or 1.0
-        down, across = (np.arange(size + 1) - 0.5 for size in values.shape)
-        x = Axis("Output", [short(name) for name in result.matrix.columns], (across[0], across[-1]))
-        y = Axis("Input", [short(name) for name in result.matrix.index], (down[-1], down[0]))
-        cells = Cells(across, down, values, Scale("Standardised slope", -reach, reach, "diverging"))
-        return draw(Chart(f"Encoder of width {result.bottleneck}", x, y, [cells]), ax)
-    both = np.triu(values, 1) + np.tril(result.pearson.to_numpy(), -1) + np.diag(np.full(len(values), np.nan))
-    title = f"Lambda at width {result.bottleneck} (above the diagonal) and Pearson (below)"
-    chart, ends = (
-        square_matrix(title, result.matrix.index, both, _signed("Coefficient")),
-        np.array([0, len(both)]) - 0.5,
-    )
-    return draw(replace(chart, marks=[*chart.marks, Line(ends, ends, "", GREY, 0.8)]), ax)
+    check_result(result, AutoencoderCorrelation, "autoencoder_correlation")
+    return draw(_slopes_chart(result) if result.outputs else _lambda_chart(result), ax)
 
 
 def integrated_correlation(
-    result: IntegratedCorrelation | IntegratedCorrelations, show: str | None = None, ax: "Axes | None" = None
+    result: IntegratedCorrelation | IntegratedCorrelations, show: str | None = None, *, ax: "Axes | None" = None
 ) -> "Axes":
     """For a pair, `show` the local "correlation" or the "fitted" curve. For a table, "strength" or "monotonicity"."""
-    _check(result, (IntegratedCorrelation, IntegratedCorrelations), "integrated_correlation")
+    check_result(result, (IntegratedCorrelation, IntegratedCorrelations), "integrated_correlation")
     if isinstance(result, IntegratedCorrelation):
         check_choice("show", show := show or "correlation", ("correlation", "fitted"))
         return draw(_curve_chart(result, show), ax)
@@ -113,6 +99,22 @@ def integrated_correlation(
     scale = Scale("Strength", 0, 1) if show == "strength" else _signed("Monotonicity")
     title = "Integrated correlation of each column on each row"
     return draw(square_matrix(title, result.strength.index, getattr(result, show).to_numpy(), scale), ax)
+
+
+def _slopes_chart(result: AutoencoderCorrelation) -> Chart:
+    slopes = result.matrix
+    reach = float(np.abs(slopes.to_numpy()).max()) or 1.0
+    x, y = Axis("Output", list(map(short, slopes.columns))), Axis("Input", list(map(short, slopes.index)))
+    scale = Scale("Standardised slope", -reach, reach, "diverging")
+    return grid(f"Encoder of width {result.bottleneck}", x, y, slopes.to_numpy(), scale)
+
+
+def _lambda_chart(result: AutoencoderCorrelation) -> Chart:
+    both = np.where(np.tri(len(result.matrix), dtype=bool), result.pearson, result.matrix)
+    np.fill_diagonal(both, np.nan)
+    title = f"Lambda at width {result.bottleneck} (above the diagonal) and Pearson (below)"
+    chart, ends = square_matrix(title, result.matrix.index, both, _signed("Coefficient")), np.array([0, len(both)])
+    return replace(chart, marks=[*chart.marks, Line(ends - 0.5, ends - 0.5, "", GREY, 0.8)])
 
 
 def _curve_chart(result: IntegratedCorrelation, show: str) -> Chart:
@@ -131,8 +133,3 @@ def _curve_chart(result: IntegratedCorrelation, show: str) -> Chart:
 
 def _signed(label: str) -> Scale:
     return Scale(label, -1, 1, "diverging")
-
-
-def _check(result: object, kinds: type | tuple[type, ...], source: str) -> None:
-    if not isinstance(result, kinds):
-        raise InfoscapeError(f"This figure takes the result of {source}, not a {type(result).__name__}.")

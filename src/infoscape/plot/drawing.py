@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 WIDTH = 7.0
-LEGEND_CHARACTERS = 85
+TITLE_CHARACTERS, LEGEND_CHARACTERS = 13, 16
+"""To an inch of the axes."""
+ALIGNMENTS = {"left": (-6, "right"), "center": (0, "center"), "right": (6, "left")}
 WIDE_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI")
 """Fonts for scripts that Matplotlib's own lacks."""
 
@@ -27,6 +29,9 @@ def draw(chart: Chart, ax: "Axes | None" = None) -> "Axes":
         ax = plt.figure(figsize=(WIDTH, chart.height), layout="constrained").add_subplot(
             projection="3d" if chart.z else None
         )
+    if not hasattr(ax, "pcolormesh"):
+        raise InfoscapeError(f"ax must be one Matplotlib Axes, not a {type(ax).__name__}.")
+    inches = ax.bbox.width / ax.figure.dpi
     if chart.z and ax.name != "3d":
         raise InfoscapeError("This figure has three dimensions. Pass axes made with projection='3d', or none.")
     named = [
@@ -35,20 +40,21 @@ def draw(chart: Chart, ax: "Axes | None" = None) -> "Axes":
     for letter, axis in zip("xyz", (chart.x, chart.y, chart.z), strict=True):
         if axis:
             _set_axis(ax, letter, axis)
-    pad = 6 + 13 * _legend(ax, named)
-    ax.set_title(fill(_plain(chart.title), 70), loc="left", pad=pad, fontsize=11, family=_fonts())
+    pad = 6 + 13 * _legend(ax, named, inches)
+    title = _plain(fill(chart.title, max(20, int(TITLE_CHARACTERS * inches))))
+    ax.set_title(title, loc="left", pad=pad, fontsize=11, family=_fonts())
     ax.spines[["top", "right"]].set_visible(False)
     if chart.is_square:
         ax.set_aspect("equal")
     return ax
 
 
-def _legend(ax: "Axes", named: list[tuple[Any, str]]) -> int:
+def _legend(ax: "Axes", named: list[tuple[Any, str]], inches: float) -> int:
     """Put it under the title, where it hides nothing, and return how many rows it has."""
     if not named:
         return 0
     artists, names = [artist for artist, _ in named], [_plain(name) for _, name in named]
-    columns = max(1, LEGEND_CHARACTERS * len(names) // sum(len(name) + 6 for name in names))
+    columns = max(1, int(LEGEND_CHARACTERS * inches) * len(names) // sum(len(name) + 6 for name in names))
     place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0, "columnspacing": 1.2}
     ax.legend(artists, names, prop={"family": _fonts(), "size": 8}, ncols=columns, frameon=False, **place)
     return ceil(len(names) / columns)
@@ -94,9 +100,10 @@ def _drawn(mark: Mark, ax: "Axes") -> list[Any]:
             return [_with_bar(scatter(*place, c=colour[0], **_colouring(colour[1]), **style), ax, colour[1])]
         case Labels(x, y, texts, side, size):
             style = {"textcoords": "offset points", "va": "center", "size": size, "family": _fonts()}
-            shift, edge = ((6, 0), "left") if side == "right" else ((-6, 0), "right")
+            shift, edge = ALIGNMENTS[side]
             return [
-                ax.annotate(_plain(t), (a, b), shift, ha=edge, **style) for a, b, t in zip(x, y, texts, strict=True)
+                ax.annotate(_plain(t), (a, b), (shift, 0), ha=edge, **style)
+                for a, b, t in zip(x, y, texts, strict=True)
             ]
 
 
@@ -111,7 +118,8 @@ def _with_bar(artist: Any, ax: "Axes", scale: Scale) -> Any:
     bar = ax.figure.colorbar(artist, ax=ax, shrink=0.8, pad=0.12 if ax.name == "3d" else 0.03)
     if scale.kind == "log":
         bar.ax.yaxis.set_major_formatter("{x:,.0f}")
-    bar.set_label(_plain(scale.label), family=_fonts())
+    width = max(20, int(TITLE_CHARACTERS * ax.bbox.height / ax.figure.dpi))
+    bar.set_label(_plain(fill(scale.label, width)), family=_fonts())
     return artist
 
 

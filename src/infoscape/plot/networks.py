@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from infoscape.data.columns import Array
+from infoscape.lattice.ranks import unrank
 from infoscape.plot.charts import (
     BLACK,
     BLUE,
@@ -20,8 +21,9 @@ from infoscape.plot.charts import (
     short,
     square_matrix,
 )
+from infoscape.plot.groups import Group, leading_groups
 from infoscape.plot.wording import capital, units_after, with_roles, with_units
-from infoscape.results.frames import stacked
+from infoscape.results.frames import stacked, subset_columns
 from infoscape.results.landscapes import Landscape
 
 if TYPE_CHECKING:
@@ -30,8 +32,6 @@ if TYPE_CHECKING:
 MOST_NODES = 60
 MOST_GROUPS = 120
 WIDTHS = (0.5, 1.5, 2.8, 4.5)
-
-Group = Sequence[Hashable]
 
 
 def matrix_chart(land: Landscape, measure: str, target: Any, given: Any, clustered: bool) -> Chart:
@@ -78,8 +78,10 @@ class Ring:
         return Chart(title, x_axis, y_axis, [*marks, *nodes], is_square=True, height=5.5)
 
 
-def network_chart(columns: Sequence[Hashable], pairs: "pd.DataFrame", title: str, units: str) -> Chart:
-    """`pairs` has a subset and a value in each row."""
+def network_chart(
+    columns: Sequence[Hashable], pairs: "pd.DataFrame", title: str, units: str, n_pairs: int | None = None
+) -> Chart:
+    """`pairs` has a subset and a value in each row. If they are only the strongest, `n_pairs` counts all."""
     pairs = pairs.dropna(subset="value").sort_values("value", key=np.abs, ascending=False, kind="stable")
     values = pairs["value"].to_numpy()
     largest = np.abs(values[np.isfinite(values)]).max(initial=0) or 1
@@ -94,7 +96,8 @@ def network_chart(columns: Sequence[Hashable], pairs: "pd.DataFrame", title: str
                 sizes = np.abs(values[: ring.n_shown][chosen])
                 name = " to ".join(dict.fromkeys(f"{sign * size:.2g}" for size in (sizes.min(), sizes.max()))) + units
                 marks.append(Line(*arcs(ends[chosen, 0], ends[chosen, 1]), name, colour, width))
-    count = f"the strongest {ring.n_shown} of {len(pairs):,}" if ring.n_shown < len(pairs) else len(pairs) or "none"
+    n_pairs = n_pairs or len(pairs)
+    count = f"the strongest {ring.n_shown} of {n_pairs:,}" if ring.n_shown < n_pairs else n_pairs or "none"
     return ring.chart(f"{title}: {count}", marks)
 
 
@@ -109,23 +112,15 @@ def arcs(starts: Array, ends: Array) -> tuple[Array, Array]:
 def landscape_network_chart(land: Landscape, measure: str, level: float | None, given: Any) -> Chart:
     subject = with_roles(measure, None, given)
     if level is None:
-        names = np.fromiter(land.kinds, object)
-        subsets = np.fromiter(map(tuple, names[land.subsets(2, given=given)]), object)
-        pairs = stacked([{"subset": subsets, "value": land.values(measure, 2, given=given)}])
+        values = land.values(measure, 2, given=given)
+        sizes, members = np.nan_to_num(np.abs(values), nan=-1), np.array(land._roles(2, None, given).members)
+        strongest = np.sort(np.argpartition(-sizes, min(MOST_GROUPS, len(sizes)) - 1)[:MOST_GROUPS])
+        columns = subset_columns(land._dataset, members[unrank(strongest, len(members), 2)])
+        pairs, count = stacked([columns | {"value": values[strongest]}]), int(np.count_nonzero(sizes >= 0))
     else:
-        pairs = land.network(measure, level=level, given=given)
+        pairs, count = land.network(measure, level=level, given=given), None
     title = f"Pairs by {subject}" + ("" if level is None else f", significant at {level:g}")
-    return network_chart(land.columns, pairs, title, units_after(measure, land))
-
-
-def leading_groups(groups: Sequence[Group], most_columns: int) -> int:
-    """How many of the first groups hold no more than this many columns between them. The first always counts."""
-    seen: set[Hashable] = set()
-    for count, group in enumerate(groups):
-        seen.update(group)
-        if count and len(seen) > most_columns:
-            return count
-    return len(groups)
+    return network_chart(land.columns, pairs, title, units_after(measure, land), count)
 
 
 def _like_beside_like(closeness: Array) -> Array:

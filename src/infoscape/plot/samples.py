@@ -2,22 +2,24 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from math import isqrt, prod
 from typing import Any
 
 import numpy as np
 
+from infoscape.data.binning import bin_dataset
 from infoscape.data.columns import Array, Column
 from infoscape.data.dataset import Dataset, Names
 from infoscape.data.tables import raw_columns
 from infoscape.errors import InfoscapeError
 from infoscape.lattice.measures import measure_named
-from infoscape.plot.charts import PALETTE, Axis, Cells, Chart, Points, Scale, joined, short
+from infoscape.plot.charts import MOST_POINTS, PALETTE, Axis, Chart, Labels, Points, Scale, grid, joined, short
 from infoscape.plot.wording import as_tuple, capital, with_roles, with_units
 from infoscape.results.landscapes import Landscape
 from infoscape.results.scans import Hits
 
-MOST_POINTS = 3000
+CELL_BINS, MOST_CELL_LEVELS, ROWS_FOR_A_MEAN = 4, 12, 10
 JITTER = 0.3
 HEAVY_TAIL = 10
 """A positive column whose largest value is this many medians is drawn by its logarithm."""
@@ -25,20 +27,15 @@ HEAVY_TAIL = 10
 
 def scatter_chart(data: Any, columns: Any, title: str = "") -> Chart:
     """The last of three or four columns is the colour."""
-    raw = raw_columns(data)
-    positions = Names(column.name for column in raw).positions(columns)
-    if not 2 <= len(positions) <= 4:
-        raise InfoscapeError(f"A scatter plot takes 2, 3 or 4 columns, not {len(positions)}.")
-    dataset, rng = Dataset.from_raw([raw[j] for j in positions]), np.random.default_rng(0)
-    complete = np.flatnonzero(dataset.is_complete(range(len(positions))))
-    if not len(complete):
-        raise InfoscapeError(f"No row has all of {joined(column.name for column in dataset.columns)}.")
-    chosen = dataset.take(rng.permutation(complete)[:MOST_POINTS]).columns
+    dataset, rng = _complete_rows(data, columns), np.random.default_rng(0)
+    if not 2 <= len(dataset.columns) <= 4:
+        raise InfoscapeError(f"A scatter plot takes 2, 3 or 4 columns, not {len(dataset.columns)}.")
+    chosen = dataset.take(rng.permutation(len(dataset))[:MOST_POINTS]).columns
     placed = [_placed(column, rng) for column in chosen[: max(2, len(chosen) - 1)]]
     (x, x_axis), (y, y_axis) = placed[:2]
     z, z_axis = placed[2] if placed[2:] else (None, None)
     points = Points(x, y, size=6 if len(x) <= 300 else 3.5, z=z)
-    sampled = f" ({MOST_POINTS:,} of {len(complete):,} rows)" if len(complete) > MOST_POINTS else ""
+    sampled = f" ({MOST_POINTS:,} of {len(dataset):,} rows)" if len(dataset) > MOST_POINTS else ""
     return Chart(
         (title or joined(column.name for column in chosen)) + sampled,
         x_axis,
@@ -47,6 +44,63 @@ def scatter_chart(data: Any, columns: Any, title: str = "") -> Chart:
         z=z_axis,
         height=5,
     )
+
+
+def cells_chart(data: Any, columns: Any, target: Any, title: str = "") -> Chart:
+    dataset = _complete_rows(data, columns, target)
+    if len(dataset.columns) != 3 or len(as_tuple(columns)) != 2:
+        raise InfoscapeError("A grid of cells takes two columns and one target.")
+    (down, y), (across, x) = (_cell_axis(dataset.select([position])) for position in (0, 1))
+    values, label = _outcomes(dataset.columns[2])
+    cells, shape = down * len(x.names) + across, (len(y.names), len(x.names))
+    counts = np.bincount(cells, minlength=prod(shape))
+    means = np.bincount(cells, values, prod(shape)) / np.where(counts, counts, np.nan)
+    # Thin cells may not set the scale, and its dark ends stay free so that the text can be read.
+    centre = float(values.mean())
+    reach = float(np.abs(means - centre)[counts >= min(ROWS_FOR_A_MEAN, counts.max())].max()) or 1.0
+    scale = Scale(label, centre - 1.3 * reach, centre + 1.3 * reach, "diverging")
+    shown = np.clip(means, centre - reach, centre + reach).reshape(shape)
+    chart, filled = grid(title or f"{label}, and rows, in each cell", x, y, shown, scale), np.flatnonzero(counts)
+    rows, places, size = *np.unravel_index(filled, shape), 10 if max(shape) <= 6 else 7
+    labels = [
+        Labels(places, rows - 0.12, [f"{mean:.3g}" for mean in means[filled]], "center", size),
+        Labels(places, rows + 0.18, [f"({count:,})" for count in counts[filled]], "center", size - 2),
+    ]
+    return replace(chart, marks=[*chart.marks, *labels])
+
+
+def _cell_axis(dataset: Dataset) -> tuple[Array, Axis]:
+    """Each row's place along the one column. Numbers with many values are put in bins."""
+    (column,) = dataset.columns
+    if len(column.levels) <= MOST_CELL_LEVELS:
+        return column.codes.astype(np.int64), Axis(short(column.name), _level_names(column))
+    if column.is_label:
+        raise InfoscapeError(f"Column {column.name!r} has over {MOST_CELL_LEVELS} labels. Merge the rare ones.")
+    codes = bin_dataset(dataset.with_columns([column.as_numbers()]), [CELL_BINS], "quantile").columns[0].codes
+    values = column.levels[column.codes]
+    used, codes = np.unique(codes, return_inverse=True)
+    names = [f"{own.min():.3g} to {own.max():.3g}" for own in (values[codes == code] for code in range(len(used)))]
+    return codes, Axis(short(column.name), names)
+
+
+def _outcomes(target: Column) -> tuple[Array, str]:
+    if len(target.levels) == 2:
+        return target.codes.astype(float), f"Share of {short(target.name)} = {_level_names(target)[1]}"
+    if target.is_label or not np.isfinite(target.levels).all():
+        raise InfoscapeError(f"The target {target.name!r} must hold finite numbers or two labels. Use scatter.")
+    return target.levels[target.codes].astype(float), f"Mean {short(target.name)}"
+
+
+def _complete_rows(data: Any, *groups: Any) -> Dataset:
+    """These groups of columns, in the rows that have them all."""
+    raw = raw_columns(data)
+    names = Names(column.name for column in raw)
+    if not (chosen := [raw[j] for group in groups for j in names.positions(group)]):
+        raise InfoscapeError("Name the columns to draw.")
+    dataset = Dataset.from_raw(chosen)
+    if not (is_complete := dataset.is_complete(range(len(chosen)))).any():
+        raise InfoscapeError(f"No row has all of {joined(column.name for column in chosen)}.")
+    return dataset.take(is_complete)
 
 
 def _numbers(column: Column) -> tuple[Array, str]:
@@ -104,11 +158,5 @@ def image_chart(result: Landscape | Hits, measure: str, shape: Sequence[int] | N
         raise InfoscapeError(
             f"{len(values)} columns do not fill an image of shape {shape}. Pass shape=(rows, columns)."
         )
-    y, x = (np.arange(size + 1) - 0.5 for size in shape)
-    return Chart(
-        capital(subject),
-        Axis("Pixel column", limits=(x[0], x[-1]), is_whole=True),
-        Axis("Pixel row", limits=(y[-1], y[0]), is_whole=True),
-        [Cells(x, y, values.reshape(shape), Scale.of(label, values))],
-        is_square=True,
-    )
+    x, y = Axis("Pixel column", is_whole=True), Axis("Pixel row", is_whole=True)
+    return replace(grid(capital(subject), x, y, values.reshape(shape), Scale.of(label, values)), is_square=True)

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from infoscape.errors import InfoscapeError, whole_number
+from infoscape.errors import whole_number
 from infoscape.plot.charts import (
     GREY,
+    MOST_TICKS,
     PALE,
     Axis,
     Chart,
@@ -20,20 +21,23 @@ from infoscape.plot.charts import (
     palette,
     short,
 )
+from infoscape.plot.checks import check_frame
+from infoscape.plot.groups import leading_groups, membership_chart
 from infoscape.plot.networks import Ring, arcs
 from infoscape.plot.wording import capital, spoken
-from infoscape.topology.complexes import InformationComplex
+from infoscape.topology.complexes import InformationComplex, Subset
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_PATHS = 300
 LONGEST_PATH_NAME = 80
+MOST_PATCHES = 6
 
 
 def paths_chart(paths: "pd.DataFrame", n: int) -> Chart:
     """The first `n` paths have colours and names. The others lie behind them."""
-    _check(paths, "values", "information_paths")
+    check_frame(paths, "values", "information_paths")
     n, marks = min(whole_number("n", n), len(paths)), list[Mark]()
     steps = [np.array([np.arange(len(values)) + 1, values]) for values in paths["values"][:MOST_PATHS]]
     if steps[n:]:
@@ -54,9 +58,23 @@ def paths_chart(paths: "pd.DataFrame", n: int) -> Chart:
 
 
 def complex_chart(result: InformationComplex) -> Chart:
-    """Each facet of three or more columns is a translucent patch, and smaller ones lie on top."""
+    """Patches hide each other, so a complex with many is drawn as rows of dots."""
     facets = [facet for facet in result.facets if len(facet) > 1]
-    ring = Ring(result.columns, facets, np.ones(len(facets)))
+    if sum(len(facet) > 2 for facet in facets) <= MOST_PATCHES:
+        return _patches_chart(result.columns, facets)
+    shown = facets[: leading_groups(facets[:MOST_TICKS], MOST_TICKS)]
+    sizes = Axis("Columns in the facet", [str(len(facet)) for facet in shown])
+    return membership_chart(_facets_title(len(shown), len(facets)), result.columns, shown, sizes)
+
+
+def _facets_title(n_shown: int, n_facets: int) -> str:
+    count = f"the first {n_shown} of {n_facets:,}" if n_shown < n_facets else n_facets or "no"
+    return f"Information complex: {count} facets beyond single columns"
+
+
+def _patches_chart(columns: Subset, facets: list[Subset]) -> Chart:
+    """Each facet of three or more columns is a translucent patch, and smaller ones lie on top."""
+    ring = Ring(columns, facets, np.ones(len(facets)))
     shown, marks = facets[: ring.n_shown], list[Mark]()
     sizes = sorted({len(facet) for facet in shown}, reverse=True)
     for size, colour in zip(sizes, palette(len(sizes))[::-1], strict=True):
@@ -64,15 +82,14 @@ def complex_chart(result: InformationComplex) -> Chart:
         outlines = [np.transpose(arcs(points, np.roll(points, -1, axis=0))) for points in corners]
         if size > 2:
             closed = [outline[~np.isnan(outline[:, 0])] for outline in outlines]
-            marks += [Patches(closed, "", colour, max(0.03, 0.25 / len(closed) ** 0.5))]
+            marks += [Patches(closed, "", colour, 0.25 / len(closed) ** 0.5)]
         x, y = np.vstack(outlines).T
         marks += [Line(x, y, f"{size} columns", colour, 0.6 if size > 2 else 1.5)]
-    count = f"the first {len(shown)} of {len(facets):,}" if len(shown) < len(facets) else len(facets) or "no"
-    return ring.chart(f"Information complex: {count} facets beyond single columns", marks)
+    return ring.chart(_facets_title(len(shown), len(facets)), marks)
 
 
 def persistence_chart(diagram: "pd.DataFrame") -> Chart:
-    _check(diagram, "birth", "information_persistence")
+    check_frame(diagram, "birth", "information_persistence")
     low, high = padded(diagram["birth"].to_numpy(), diagram["death"].to_numpy())
     never, ends = high + 0.04 * (high - low), np.array([low, high])
     marks: list[Mark] = [Line(ends, ends, "", GREY, 1), Line(ends, np.full(2, never), "never dies", GREY, 1, True)]
@@ -88,8 +105,3 @@ def persistence_chart(diagram: "pd.DataFrame") -> Chart:
         Axis(f"Death ({units})", limits=(low, never + 0.04 * (high - low))),
         marks,
     )
-
-
-def _check(frame: "pd.DataFrame", column: str, source: str) -> None:
-    if "units" not in getattr(frame, "attrs", ()) or column not in frame:
-        raise InfoscapeError(f"This figure takes the frame that {source} returns.")

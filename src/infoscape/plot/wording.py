@@ -35,7 +35,7 @@ def amount(value: float, measure: str, result: Details) -> str:
 
 def p_text(p: float) -> str:
     """Far in its tail, a fitted law's digits mean nothing."""
-    return "p < 1e-06" if p < 1e-6 else f"p = {p:.2g}"
+    return "p < 1e-06" if p < 1e-6 else "p > 0.99" if 0.99 < p < 1 else f"p = {p:.2g}"
 
 
 def as_tuple(columns: Any) -> tuple[Any, ...]:

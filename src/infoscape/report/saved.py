@@ -5,7 +5,7 @@ from pathlib import Path
 from infoscape import __version__
 from infoscape.api.landscapes import load
 from infoscape.plot.networks import network_chart
-from infoscape.plot.scans import hits_chart
+from infoscape.plot.scans import hits_chart, subjects_chart
 from infoscape.plot.wording import spoken
 from infoscape.report.documents import Document, Finding, Section, Table, collecting_notes
 from infoscape.report.findings import EXAMPLES, LEVEL, and_list, saved_findings, verdict
@@ -36,8 +36,11 @@ def _describe_hits(hits: Hits, document: Document) -> None:
     )
     document.verdict = verdict(document.findings) if hits.permutations else untested
     text = f"Each row of joined dots is one subset, coloured by its {spoken(hits.measure)}."
-    text += f" The {hits.ranked_column} across subjects is shown." if isinstance(hits, CohortHits) else ""
-    document.sections.append(Section("Hits", text, [hits_chart(hits, 20)], [hits_table(hits)]))
+    charts = [hits_chart(hits, 20)]
+    if isinstance(hits, CohortHits):
+        text += f" The {hits.ranked_column} across subjects is shown, and then each subject for the surest hit."
+        charts.append(subjects_chart(hits, None))
+    document.sections.append(Section("Hits", text, charts, [hits_table(hits)]))
     document.code += ["isc.plot.hits(result)"]
 
 
