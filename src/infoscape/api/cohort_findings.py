@@ -1,7 +1,7 @@
 """A scan or a search of a cohort, once planned."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,25 +10,27 @@ import numpy as np
 from infoscape.api.cohorts import PERMUTATIONS, Cohort
 from infoscape.api.notes import too_few_rows
 from infoscape.api.preparation import Question, announce
+from infoscape.api.subset_jobs import Setup
 from infoscape.cohorts.designs import DRAWS_AT_ONCE, effects
 from infoscape.cohorts.panels import Panel, Subject
 from infoscape.cohorts.trials import Trial
 from infoscape.engine.budget import Demand, require_fit
-from infoscape.engine.ranking import SIGNS, Ranking, rank_stage
+from infoscape.engine.jobs import Job, Part, Pass, Work
+from infoscape.engine.ranking import SIGNS, Ranker, Ranking
 from infoscape.engine.runner import Runner
-from infoscape.engine.sweep import Stage, Sweep
+from infoscape.engine.sweep import Sweep, reducing
+from infoscape.engine.timing import sweep_seconds
 from infoscape.engine.values import block_of_columns, columns_of_block
 from infoscape.errors import InfoscapeError
-from infoscape.estimators.base import Estimates, Model
+from infoscape.estimators.base import Estimates
 from infoscape.estimators.gaussian import GaussianModel
 from infoscape.heuristics.pools import outside
 from infoscape.heuristics.searchers import Searcher
 from infoscape.heuristics.updates import extensions_of
 from infoscape.inference.nulls import Null
-from infoscape.lattice.measures import Measure
 from infoscape.lattice.ranks import Array, Block
 from infoscape.results.cohorts import CohortHits
-from infoscape.results.details import Details, details_of
+from infoscape.results.details import details_of
 from infoscape.results.frames import stacked, subset_columns
 
 NULL_COPIES = 5
@@ -37,36 +39,30 @@ LONGER_BLOCKS = 8
 DRAW_SECONDS = 3e-8
 
 
-@dataclass
 class PlannedCohort:
-    cohort: Cohort
-    details: Details
-    reference: Model
-    """Of the shortest subject. Blocks index its members."""
-    measure: Measure
-    orders: Sequence[int]
-    top: int
-    direction: str
-    skips_undersampled: bool
-    permutations: int | None
-    null: str
-    seed: int
-
-    def __post_init__(self) -> None:
+    def __init__(self, setup: Setup, cohort: Cohort, wholes: Sequence[Block] = ()) -> None:
+        """`wholes` are those of a scan. Blocks index the members of `reference`, the model of the shortest subject."""
+        self.setup, self.cohort, self.wholes = setup, cohort, wholes
+        self.reference, self.measure, self.details = setup.model, setup.measure, setup.details
         self._n_copies = NULL_COPIES * self.measure.is_dependence
-        self._n_models = len(self.cohort.names) * (1 + self._n_copies)
-        self._everyone, self._nulls = np.arange(len(self.cohort.names)), list[str]()
-        self._is_testable = self.cohort.compares or self.measure.is_dependence
-        if self.permutations and not self._is_testable:
+        self._n_models = len(cohort.names) * (1 + self._n_copies)
+        self._everyone, self._nulls = np.arange(len(cohort.names)), list[str]()
+        self._is_testable = cohort.compares or self.measure.is_dependence
+        if setup.permutations and not self._is_testable:
             raise InfoscapeError(f"{self.measure.name} has no chance level to test. Pass groups= or covariate=.")
-        self._count = PERMUTATIONS * self._is_testable if self.permutations is None else self.permutations
+        self._count = PERMUTATIONS * self._is_testable if setup.permutations is None else setup.permutations
 
-    def scan(self, wholes: Sequence[Block], runner: Runner) -> CohortHits:
-        advice = "Use orders up to {order}, or fewer columns or permutations."
-        require_fit(partial(self._demand, wholes), self.orders[-1], runner.threads, advice)
-        announce(self.details.notes)
-        with runner:
-            return self._hits(wholes, self._everyone, runner)
+    def demand_at(self, order: int) -> Demand:
+        return self._demand(self.setup.up_to(self.wholes, order))
+
+    def timed_seconds(self, runner: Runner) -> float:
+        """On one core. The sweeps are timed on one subject, and the draws are modelled."""
+        sweep = Sweep(self.reference, self.measure, self.wholes)
+        correction = sweep_seconds(sweep, runner) - sweep.demand().seconds
+        return self._demand(self.wholes).seconds + self._n_models * correction
+
+    def run(self, runner: Runner) -> CohortHits:
+        return self._hits(self.wholes, self._everyone, runner)
 
     def search(self, searcher: Searcher, usual_seconds: float, runner: Runner) -> CohortHits:
         """Look in half of the subjects and test in the others, on whom the choice of subsets has no hold.
@@ -75,16 +71,16 @@ class PlannedCohort:
         """
         explored = tested = self._everyone
         if self._count:
-            explored, tested = self.cohort.design.halves(np.random.default_rng(self.seed))
+            explored, tested = self.cohort.design.halves(np.random.default_rng(self.setup.seed))
         extensions = extensions_of(self.reference, self.measure)
-        n_calls = len(explored) * (1 + (self.direction == "both"))
+        n_calls = len(explored) * (1 + (self.setup.direction == "both"))
         while True:
-            bases = searcher.n_bases(extensions.n, self.orders, extensions.least_order)
+            bases = searcher.n_bases(extensions.n, self.setup.orders, extensions.least_order)
             seconds = n_calls * sum(count * extensions.seconds(order) for order, count in bases.items())
             if seconds <= usual_seconds or searcher.restarts <= 2 or searcher.method == "beam":
                 break
             searcher = replace(searcher, restarts=searcher.restarts // 2)
-        demand = Demand(extensions.n * sum(bases.values()), self._demand([], 0).bytes, seconds)
+        demand = Demand(extensions.n * sum(bases.values()), self._demand([]).bytes, seconds)
         require_fit(lambda _: demand, 1, runner.threads, "Use fewer restarts or orders, or a faster estimator.")
         announce(self.details.notes)
         with runner:
@@ -94,37 +90,34 @@ class PlannedCohort:
         subjects = hits.subjects.assign(held_out=np.isin(self._everyone, tested)) if self._count else hits.subjects
         return replace(hits, n_subsets=n_scored, search=str(searcher), subjects=subjects)
 
-    def _demand(self, wholes: Sequence[Block], order: int) -> Demand:
+    def _demand(self, visited: Sequence[Block]) -> Demand:
         dataset, n = self.reference.dataset, len(self.reference.roles.members)
-        visited = [whole for whole in wholes if whole.order <= order]
-        if wholes and not visited and order >= self.measure.least_order:
-            visited = [Block.whole(n, order)]
         one = Sweep(self.reference, self.measure, visited).demand()
         held = one.bytes + 10 * n * len(dataset) + 8 * n * n * (not self.reference.counts_cells)
-        held += 16 * self._count + 40 * sum(min(self.top, whole.size) for whole in visited)
+        held += 16 * self._count + 40 * sum(min(self.setup.top, whole.size) for whole in visited)
         drawing = sum(whole.size for whole in visited) * (1 + self._count) * DRAW_SECONDS
         return Demand(one.subsets, held * self._n_models, one.seconds * self._n_models + drawing)
 
     @cached_property
     def _panel(self) -> Panel:
-        rng = np.random.default_rng([self.seed, 1])
+        rng = np.random.default_rng([self.setup.seed, 1])
         subjects = [self._subject(question, rng) for question in self.cohort.questions]
         in_units = partial(self.details._in_units, self.measure)
-        return Panel(subjects, self.reference, self.measure, in_units, self.skips_undersampled)
+        return Panel(subjects, self.reference, self.measure, in_units, self.setup.skips_undersampled)
 
     def _subject(self, question: Question, rng: np.random.Generator) -> Subject:
         estimator = self.details.estimator
-        dataset, _ = question.prepared(estimator, self.orders[-1], self.details.base)
+        dataset, _ = question.prepared(estimator, self.setup.orders[-1], self.details.base)
         model = estimator.model(dataset, self.reference.roles)
         if not self._n_copies:
             return [model]
-        name = "shift" if self.null == "auto" and self.cohort.is_serial else self.null
+        name = "shift" if self.setup.null == "auto" and self.cohort.is_serial else self.setup.null
         null = Null(question.rows_of(dataset), question.roles, name)
         self._nulls.append(str(null))
         models = [model, *(estimator.remodel(model, null.draw(dataset, rng)) for _ in range(self._n_copies))]
         for each in models:
             if isinstance(each, GaussianModel):  # the offsets cancel among two variables or more, and are slow
-                each.needs_offsets = self.orders[0] + bool(each.roles.target) < 2
+                each.needs_offsets = self.setup.orders[0] + bool(each.roles.target) < 2
         return models
 
     def _found(self, searcher: Searcher, subjects: Array, runner: Runner) -> tuple[list[Block], int]:
@@ -144,28 +137,39 @@ class PlannedCohort:
             scores[is_usable] = sign * design.score(sample[..., is_usable], as_t=True)
             return scores.reshape(len(bases), n)
 
-        rng, least = np.random.default_rng(self.seed), extensions[0].least_order
-        signs = [sign for name, sign in SIGNS.items() if self.direction in (name, "both")]
-        found = [searcher.best(partial(extend, sign), n, self.orders, self.top, rng, least) for sign in signs]
+        rng, least = np.random.default_rng(self.setup.seed), extensions[0].least_order
+        signs = [SIGNS[name] for name in self.setup.ranker.directions]
+        found = [
+            searcher.best(partial(extend, sign), n, self.setup.orders, self.setup.top, rng, least) for sign in signs
+        ]
         lists = [np.unique(np.vstack([each.subsets for each in same]), axis=0) for same in zip(*found, strict=True)]
         if not all(map(len, lists)):
-            raise InfoscapeError(too_few_rows(self.reference.dataset.names(members[: self.orders[-1]])))
+            raise InfoscapeError(too_few_rows(self.reference.dataset.names(members[: self.setup.orders[-1]])))
         return [Block.of(n, subsets) for subsets in lists], sum(each.n_scored for own in found for each in own)
 
     def _hits(self, wholes: Sequence[Block], tested: Array, runner: Runner) -> CohortHits:
         import pandas as pd
 
-        trial = Trial(self.cohort.design, tested, self.direction, self._count, self._n_copies, self.seed)
-        runner.expect(self._demand(wholes, self.orders[-1]).seconds / LONGER_BLOCKS)
-        samplers = zip(wholes, self._panel.samplers(wholes), strict=True)
-        rankings = [self._ranking(whole, trial.scorer(sampler), runner) for whole, sampler in samplers]
+        new_trial = partial(
+            Trial, self.cohort.design, tested, self.setup.direction, self._count, self._n_copies, self.setup.seed
+        )
+        ranker, trial, rankings = Ranker(self.setup.top, self.setup.direction, self.details.rows), new_trial(), []
+        runner.expect(self._demand(wholes).seconds / LONGER_BLOCKS)
+        job = _trial_job(list(map(self._pass, wholes)), self._panel, new_trial, ranker)
+        for whole, (extremes, *ranked) in zip(wholes, runner.results(job), strict=True):
+            np.maximum(trial._extremes, extremes, out=trial._extremes)
+            rankings.append(self._sided(whole, ranker.ranking(ranked)))
         described = [
             self._described(columns_of_block(self.reference, whole, hits["index"]), direction, trial)
             for whole, ranking in zip(wholes, rankings, strict=True)
             for direction, hits in ranking.hits.items()
             if len(hits)
         ]
-        sample, n_subsets = np.dstack([own for _, own in described]), sum(whole.size for whole in wholes)
+        table, sample = stacked([columns for columns, _ in described]), np.dstack([own for _, own in described])
+        if self.setup.direction == "both" and "t" in table:  # a finding may lie on either side, so evidence decides
+            ranks = np.lexsort((-table["t"].abs(), table.get("p_familywise", table["order"]), table["order"]))
+            table, sample = table.iloc[ranks].reset_index(drop=True), sample[..., ranks]
+        n_subsets = sum(whole.size for whole in wholes)
         notes = []
         if left_out := sum(ranking.left_out for ranking in rankings):
             notes.append(f"Left out {left_out:,} of {n_subsets:,} subsets that some subjects' rows cannot support.")
@@ -175,9 +179,9 @@ class PlannedCohort:
         index = pd.Index(self.cohort.names, name="subject", tupleize_cols=False)
         return CohortHits(
             **details_of(replace(self.details, rows=self.cohort.n_rows(), notes=(*self.details.notes, *notes))),
-            table=stacked([columns for columns, _ in described]),
+            table=table,
             measure=self.measure.name,
-            direction=self.direction,
+            direction=self.setup.direction,
             target=names(roles.target),
             given=names(roles.given),
             n_subsets=n_subsets,
@@ -190,14 +194,15 @@ class PlannedCohort:
             effects=pd.DataFrame(effects(sample).T, columns=index),
         )
 
-    def _ranking(self, whole: Block, score: Callable[[Block], Estimates], runner: Runner) -> Ranking:
-        seconds = self._demand([whole], whole.order).seconds / whole.size / LONGER_BLOCKS
-        stage = Stage(whole, score, seconds, (self._n_models + DRAWS_AT_ONCE) // LONGER_BLOCKS, runner)
-        ranking = rank_stage(stage, self.top, self.direction, self.details.rows)
+    def _pass(self, whole: Block) -> Pass:
+        seconds = self._demand([whole]).seconds / whole.size / LONGER_BLOCKS
+        return Pass(whole, seconds, (self._n_models + DRAWS_AT_ONCE) // LONGER_BLOCKS)
+
+    def _sided(self, whole: Block, ranking: Ranking) -> Ranking:
         if ranking.left_out == whole.size:
             first = columns_of_block(self.reference, whole, np.array([0]))[0]
             raise InfoscapeError(too_few_rows(self.reference.dataset.names(first)))
-        if self.direction == "both":  # each subset stands once, on its own side
+        if self.setup.direction == "both":  # each subset stands once, on its own side
             highest, lowest = ranking.hits.values()
             ranking.hits.update(highest=highest[highest["value"] >= 0], lowest=lowest[lowest["value"] < 0])
         return ranking
@@ -209,8 +214,26 @@ class PlannedCohort:
         columns = subset_columns(self.reference.dataset, subsets) | {
             "value": sample[:, 0].mean(axis=0),
             "rows": np.array([self.cohort.n_rows(subset) for subset in subsets.tolist()]),
-            **({"direction": np.full(len(subsets), direction)} if self.direction == "both" else {}),
+            **({"direction": np.full(len(subsets), direction)} if self.setup.direction == "both" else {}),
             "effect": effects(sample).mean(axis=0),
         }
         columns[design.size_name] = design.size(sample)
         return columns | (trial.columns(sample) if self._is_testable else {}), sample
+
+
+def _trial_job(passes: Sequence[Pass], panel: Panel, new_trial: Callable[[], Trial], ranker: Ranker) -> Job:
+    """A part holds the extreme of each permutation so far, and then a ranker's part."""
+
+    def with_extremes(trial: Trial, rank: Work, block: Block) -> Part:
+        ranked = rank(block)
+        return [trial._extremes.copy(), *ranked]
+
+    def works(first: int, _: Runner) -> Iterator[Work]:
+        trial, wholes = new_trial(), [each.whole for each in passes[first:]]
+        for whole, sampler in zip(wholes, panel.samplers(wholes), strict=True):
+            yield partial(with_extremes, trial, reducing(trial.scorer(sampler), ranker.of(whole)))
+
+    def merged(parts: Sequence[Part]) -> Part:
+        return [np.maximum.reduce([part[0] for part in parts]), *ranker.merged([part[1:] for part in parts])]
+
+    return Job("ranking", passes, works, merged)

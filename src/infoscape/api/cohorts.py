@@ -59,6 +59,13 @@ class Cohort:
         self._rows_of_subjects(self._codes)
         self.table = Table.of_columns([c._replace(values=c.values[is_kept]) for c in subjects.raw], categorical, None)
 
+    @property
+    def description(self) -> str:
+        """The subjects and their traits, as text that changes whenever they do."""
+        return str(
+            [list(map(str, self.names)), self.lengths, {name: each.tolist() for name, each in self.traits.items()}]
+        )
+
     def question(self, missing: str, asked: Sequence[int] | None, target: Any, given: Any, seed: int) -> Question:
         """Set `questions`, one for each subject. Returns that of the shortest, for which the estimator is chosen."""
         pooled = self._pooled(missing, asked, target, given)

@@ -1,7 +1,7 @@
 """Look for the best subsets where there are too many to visit."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from math import comb
 from typing import Any
@@ -9,28 +9,23 @@ from typing import Any
 import numpy as np
 
 from infoscape.api.cohort_findings import PlannedCohort
-from infoscape.api.cohorts import cohort_of, settled_direction
 from infoscape.api.findings import PlannedScan
 from infoscape.api.notes import too_few_rows
-from infoscape.api.preparation import Table, announce, table_question
-from infoscape.api.subset_jobs import BYTES_PER_HIT, PROBED_SUBSETS, bound_model, checked_orders, require_support
+from infoscape.api.preparation import announce
+from infoscape.api.subset_jobs import BYTES_PER_HIT, PROBED_SUBSETS, Request, Setup, require_support
 from infoscape.engine.budget import SURELY_FITS, Demand, require_fit
-from infoscape.engine.ranking import DIRECTIONS, SIGNS
+from infoscape.engine.ranking import SIGNS
 from infoscape.engine.runner import ProgressOption, Runner
 from infoscape.engine.sweep import Sweep
-from infoscape.errors import InfoscapeError, check_choice, whole_number
+from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import MOST_ALONE, Estimator, Model
-from infoscape.estimators.choice import chosen
 from infoscape.heuristics.searchers import Found, Searcher
 from infoscape.heuristics.updates import Extensions, extensions_of
 from infoscape.inference.evidence import Evidence
 from infoscape.inference.families import Tail, familywise_p_values
 from infoscape.inference.irreducibility import Irreducibility
-from infoscape.inference.nulls import NULLS, Null
 from infoscape.inference.replicates import OVERHEAD_SECONDS, Replicates, at_least
-from infoscape.lattice.measures import measure_named
 from infoscape.lattice.ranks import MOST_SUBSETS, Array, Block
-from infoscape.results.details import checked_base
 from infoscape.results.scans import Hits
 
 USUAL_SECONDS = 30.0
@@ -87,59 +82,34 @@ def search(
         Repeat the whole search on this many null copies of the data, and compare each hit with the best of each.
         A cohort is searched in half of its subjects, and tested by permuting the others.
     """
-    definition, base = measure_named(measure), checked_base(base)
-    check_choice("direction", direction, ("auto", *DIRECTIONS))
-    check_choice("null", null, NULLS)
+    request, runner = Request.among(locals()), Runner(n_jobs, progress)
     searcher = Searcher(method, Searcher.restarts if restarts is None else restarts, sweeps, width)
-    seed, count = whole_number("random_state", random_state, 0), whole_number("permutations", permutations or 0, 0)
-    top, runner = whole_number("top", top), Runner(n_jobs, progress)
-    cohort = cohort_of(
-        data, categorical, weights, subject=subject, groups=groups, covariate=covariate, censored=censored
-    )
-    table = cohort.table if cohort else Table.of(data, categorical, weights)
-    direction = settled_direction(direction, cohort)
-    explicit = chosen(estimator, table.dataset)
-    asked = None if columns is None else table.dataset.lookup.positions(columns)
-    question = (
-        cohort.question(missing, asked, target, given, seed)
-        if cohort
-        else table_question(table, missing, asked, target, given)
-    )
-    if count:
-        question.expand_rows()
-    sizes = checked_orders(question, definition, orders)
-    model, details = bound_model(question, explicit, definition, sizes[-1], base, is_cohort=bool(cohort))
-    if explicit is None:
-        n = len(model.roles.members)
-        require_support(model, Block(n, sizes[-1], 0, min(comb(n, sizes[-1]), PROBED_SUBSETS)))
-    if cohort:
-        return PlannedCohort(
-            cohort, details, model, definition, sizes, top, direction, explicit is None, permutations, null, seed
-        ).search(searcher, USUAL_SECONDS if restarts is None else np.inf, runner)
-    chosen_null = Null(question.rows_of(model.dataset), model.roles, null) if count else None
-    plan = PlannedSearch(
-        *(question, details, model, definition, [], top, direction, explicit is None, False, count, chosen_null, seed),
-        searcher=searcher,
-        orders=sizes,
-    )
+    setup = request.setup()
+    if setup.skips_undersampled:
+        n, order = len(setup.model.roles.members), setup.orders[-1]
+        require_support(setup.model, Block(n, order, 0, min(comb(n, order), PROBED_SUBSETS)))
+    if setup.cohort:
+        usual_seconds = USUAL_SECONDS if restarts is None else np.inf
+        return PlannedCohort(setup, setup.cohort).search(searcher, usual_seconds, runner)
+    plan = PlannedSearch(setup, searcher)
     if restarts is None:
         plan.choose_effort()
     advice = "Use fewer restarts, orders or permutations, or a faster estimator."
     demand = require_fit(lambda _: plan.demand(), 1, runner.threads, advice)
-    announce(details.notes)
+    announce(setup.details.notes)
     with runner:
         runner.expect(demand.seconds)
         return plan.run(runner)
 
 
-@dataclass(kw_only=True)
 class PlannedSearch(PlannedScan):
     """A scan of the subsets that a search finds. Each null copy gets a search of its own."""
 
-    searcher: Searcher
-    orders: Sequence[int]
-    scanned: Sequence[Block] = ()
-    """The orders that are visited in full."""
+    def __init__(self, setup: Setup, searcher: Searcher) -> None:
+        super().__init__(setup, [])
+        self.searcher, self.orders, self._directions = searcher, setup.orders, setup.ranker.directions
+        self.scanned: Sequence[Block] = ()
+        """The orders that are visited in full."""
 
     def choose_effort(self) -> None:
         while self.searcher.restarts > 2 and self._search_seconds(self.orders) > USUAL_SECONDS:
@@ -155,11 +125,12 @@ class PlannedSearch(PlannedScan):
     def demand(self) -> Demand:
         n = self._extensions.n
         scored = n * sum(self.searcher.n_bases(n, self.orders, self._extensions.least_order).values())
-        held = BYTES_PER_HIT * min(scored, self.top * sum(self.orders))
+        held = BYTES_PER_HIT * min(scored, self.setup.top * sum(self.orders))
         held += 64 * n * (self.searcher.width if self.searcher.method == "beam" else self.searcher.restarts)
         return Demand(scored, held, self.seconds + self.permutations * (self.seconds + OVERHEAD_SECONDS))
 
     def run(self, runner: Runner) -> Hits:
+        _ = self._null  # one that cannot be drawn fails before the search
         found = self._found(self._extensions, runner)
         self.wholes = []
         for order in self.orders:
@@ -176,10 +147,6 @@ class PlannedSearch(PlannedScan):
     @cached_property
     def _extensions(self) -> Extensions:
         return extensions_of(self.model, self.measure)
-
-    @property
-    def _directions(self) -> list[str]:
-        return [name for name in SIGNS if self.direction in (name, "both")]
 
     @property
     def _searched(self) -> list[int]:
@@ -203,13 +170,14 @@ class PlannedSearch(PlannedScan):
     def _found(self, extensions: Extensions, runner: Runner) -> dict[tuple[int, str], Found]:
         """What is found for each order and direction."""
         found, extensions.model.share = {}, runner.share
-        for stage in Sweep(extensions.model, self.measure, self.scanned).stages(runner):
-            whole = stage.whole
-            for name, hits in self._ranked(stage).hits.items():
+        ranker = self.setup.ranker
+        job = Sweep(extensions.model, self.measure, self.scanned).job("scanned", ranker)
+        for whole, part in zip(self.scanned, runner.results(job), strict=True):
+            for name, hits in ranker.ranking(part).hits.items():
                 found[whole.order, name] = Found(whole.subsets(hits["index"]), whole.size)
         for name in self._directions if (orders := self._searched) else ():
-            extend, rng = partial(self._scores, extensions, SIGNS[name], runner), np.random.default_rng(self.seed)
-            best = self.searcher.best(extend, extensions.n, orders, self.top, rng, extensions.least_order)
+            extend, rng = partial(self._scores, extensions, SIGNS[name], runner), np.random.default_rng(self.setup.seed)
+            best = self.searcher.best(extend, extensions.n, orders, self.setup.top, rng, extensions.least_order)
             found |= {(order, name): each for order, each in zip(orders, best, strict=True)}
         return found
 
@@ -217,7 +185,7 @@ class PlannedSearch(PlannedScan):
         """Subsets compete as they do in a scan."""
         values, rows, alone = extensions(bases, runner)
         scores = sign * values * (rows if rows is not None and self.measure.is_dependence else 1)
-        if self.skips_undersampled and alone is not None:
+        if self.setup.skips_undersampled and alone is not None:
             scores[alone > MOST_ALONE] = np.nan
         return scores
 

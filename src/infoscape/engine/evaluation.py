@@ -15,6 +15,8 @@ from infoscape.lattice.ranks import Array, Block, binomials
 
 Evaluate = Callable[[Block], Estimates]
 
+SMALL_TABLE = 2**15
+
 
 def direct_evaluator(model: Model, formula: Formula) -> Evaluate:
     terms = formula.terms
@@ -34,8 +36,8 @@ def shared_evaluator(tables: EntropyTables, formula: Formula, runner: Runner) ->
     rivals = None
     if formula.maximum:
         size, form = formula.maximum
-        whole = Block.whole(tables.n, size)
-        rivals = _FormOverLattice(tables, form, size, runner)(whole, tables.stored[size].values)
+        rival, below = _FormOverLattice(tables, form, size, runner), tables.stored[size].values
+        rivals = _tabulated(lambda block: rival(block, below[:, block.span]), Block.whole(tables.n, size), runner)
 
     def evaluate(block: Block) -> Estimates:
         estimates, maximum = tables.of_block(block), None
@@ -66,6 +68,19 @@ def pass_seconds(order: int) -> float:
     return (5 + order) * 1e-9
 
 
+def _tabulated(compute: Callable[[Block], Array], whole: Block, runner: Runner) -> Array:
+    """Block by block, since a table may be larger than memory."""
+    if whole.size <= SMALL_TABLE:
+        return compute(whole)
+    table = runner.scratch((whole.size,))
+
+    def keep(block: Block) -> None:
+        table[block.span] = compute(block)
+
+    runner.run(keep, whole, pass_seconds(whole.order))
+    return table
+
+
 def _gather(values: Array, size: int, block: Block, take_maximum: bool = False) -> Array:
     """Sum or maximise values of single members, or of faces, over each subset of a block."""
     if size == 1:
@@ -93,27 +108,30 @@ class _FormOverLattice:
     def __init__(self, tables: EntropyTables, form: Form, order: int, runner: Runner) -> None:
         self.form, self.order = form, order
         self.constant = form[Layer(0, True)] * tables.of_target if Layer(0, True) in form else 0.0
-        sizes = {layer.size for layer in form} - {0, order}
-        layers = ((size, _weighted(form, size, tables.stored[size].values)) for size in sorted(sizes))
         self.lower: dict[int, _Scaled] = {}
-        for size, layer in layers:
-            assert layer is not None
+        for size in sorted({layer.size for layer in form} - {0, order}):
             # Deeper layers are folded upwards, so that one pass over the faces sums them all.
-            if size > 2 and (below := self.lower.pop(size - 1, None)):
-                layer = self._folded(below, layer, Block.whole(tables.n, size), runner)
-            self.lower[size] = layer
+            below = self.lower.pop(size - 1, None) if size > 2 else None
+            self.lower[size] = self._layer(tables.stored[size].values, below, Block.whole(tables.n, size), runner)
         assert set(self.lower) <= {1, order - 1}, "a form's layers above the first must be consecutive"
 
-    def _folded(self, below: _Scaled, layer: _Scaled, whole: Block, runner: Runner) -> _Scaled:
-        folded = np.empty(whole.size)
-        times_counted = self.order - whole.order + 1
+    def _layer(self, entropies: Array, below: _Scaled | None, whole: Block, runner: Runner) -> _Scaled:
+        size, times_counted = whole.order, self.order - whole.order + 1
 
-        def compute(block: Block) -> None:
-            faces = _gather(below.values, whole.order - 1, block) * below.factor / times_counted
-            folded[block.span] = faces + layer.factor * layer.values[block.span]
+        def own(span: slice) -> _Scaled:
+            weighted = _weighted(self.form, size, entropies[:, span])
+            assert weighted is not None
+            return weighted
 
-        runner.run(compute, whole, pass_seconds(whole.order))
-        return _Scaled(1.0, folded)
+        def compute(block: Block) -> Array:
+            factor, values = own(block.span)
+            if below is None:
+                return factor * values
+            return _gather(below.values, size - 1, block) * below.factor / times_counted + factor * values
+
+        if below is None and not (Layer(size) in self.form and Layer(size, True) in self.form):
+            return own(whole.span)
+        return _Scaled(1.0, _tabulated(compute, whole, runner))
 
     def __call__(self, block: Block, entropies: Array) -> Array:
         own = _weighted(self.form, self.order, entropies)

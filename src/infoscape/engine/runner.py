@@ -1,28 +1,35 @@
-"""Cut a job into blocks and run them on threads. Between blocks it shows progress and hears Ctrl-C."""
+"""Where a job runs. Between blocks, a runner shows progress, hears Ctrl-C and keeps the ledger."""
 
+import math
 import os
-import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Literal, Self, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+import numpy as np
+
+from infoscape.engine.jobs import Cursor, Job, Part, Pass, Sink, Tally, Work, blocks_of
+from infoscape.engine.progress import Progress
+from infoscape.engine.progress import ProgressOption as ProgressOption
 from infoscape.errors import InfoscapeError, whole_number
-from infoscape.lattice.ranks import Block
+from infoscape.files.folders import PathLike
+from infoscape.files.maps import Shape, scratch_array
+from infoscape.files.stores import Store
+from infoscape.lattice.ranks import Array, Block
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from infoscape.engine.cluster import Cluster
 
-Part = TypeVar("Part")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
-ProgressOption = bool | Literal["auto"]
 
 BLOCK_SECONDS = 0.02
 MOST_BLOCK_VALUES = 2**17
 SHORTEST_SHARED_SECONDS = 0.001
-QUIET_SECONDS = 1.0
+MOST_UNMAPPED_BYTES = 2**26
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -32,14 +39,21 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 class Runner:
-    def __init__(self, n_jobs: int | None = None, progress: ProgressOption = "auto") -> None:
-        if progress not in (True, False, "auto"):
-            raise InfoscapeError(f"progress must be True, False or 'auto', not {progress!r}.")
-        self.threads = thread_count(n_jobs)
-        self.expected_seconds = 0.0
-        """The estimated work of the whole job, against which progress is shown."""
-        self._wanted, self._started, self._done_seconds = progress, time.monotonic(), 0.0
-        self._bar: Progress | None = None
+    """`results` takes a `Job` to the store and the cluster. `map`, `run` and `share` stay in this process."""
+
+    def __init__(
+        self,
+        n_jobs: int | None = None,
+        progress: ProgressOption = "auto",
+        store: PathLike | None = None,
+        executor: Any = None,
+        scratch_folder: Path | None = None,
+    ) -> None:
+        self._progress, self.threads = Progress(progress), thread_count(n_jobs)
+        self.store = None if store is None else Store(store)
+        self.cluster = None if executor is None else _cluster(executor, has_store=store is not None)
+        self.scratch_folder = self.store.folder if self.store else scratch_folder
+        """Where large tables are mapped. With none, they stay in memory."""
         self._pool: ThreadPoolExecutor | None = None
         self._owner, self._has_failed = threading.current_thread(), False
 
@@ -50,28 +64,53 @@ class Runner:
         self._has_failed = failure is not None
         if self._pool:
             self._pool.shutdown(wait=failure is None, cancel_futures=True)
-        if self._bar:
-            self._bar.stop()
+        self._progress.stop(is_done=failure is None)
+        if self.cluster:
+            self.cluster.close()
 
     def expect(self, seconds: float) -> None:
         """Announce work that is about to start, unless a larger job has already counted it."""
-        self.expected_seconds = max(self.expected_seconds, self._done_seconds + seconds)
+        self._progress.expect(seconds)
 
     @property
     def is_watched(self) -> bool:
-        return self._wanted is not False
+        return self._progress.wanted is not False
+
+    def block_size(self, of: Pass) -> int:
+        return max(1, min(MOST_BLOCK_VALUES * 2 // max(2, of.width), int(BLOCK_SECONDS / of.seconds)))
+
+    def scratch(self, shape: Shape) -> Array:
+        """An array of floats for a table that may be large."""
+        if self.scratch_folder is None or 8 * math.prod(shape) <= MOST_UNMAPPED_BYTES:
+            return np.empty(shape)
+        return scratch_array(self.scratch_folder, shape)
+
+    def settled(self, name: str, choice: bool) -> bool:
+        """A choice that shapes the ledger, as the run that began the store made it."""
+        if self.store and (entry := self.store.recall(name)):
+            return bool(entry[0])
+        if self.store:
+            self.store.record(name, [np.array(choice)])
+        return choice
+
+    def results(self, job: Job, sink: Sink | None = None) -> Iterator[Part]:
+        """What each pass reduces to. Only the blocks that the store lacks are run."""
+        if self.cluster:
+            return self.cluster.results(job, self._tallies(job, self.store), sink, self._progress.advance)
+        return self.results_here(job, sink, self.store)
+
+    def results_here(self, job: Job, sink: Sink | None, store: Store | None) -> Iterator[Part]:
+        cursor = Cursor(job)
+        for tally in self._tallies(job, store):
+            if tally.left.size:
+                self._complete(tally, cursor.at(tally.key, self), sink)
+            yield tally.total()
 
     def map(
         self, function: Callable[[Block], Result], whole: Block, seconds: float, width: int = 1
     ) -> Iterator[Result]:
         """Results for the parts of `whole`, in order. A subset takes `seconds`, and holds `width` values."""
-        size = max(1, min(MOST_BLOCK_VALUES * 2 // max(2, width), int(BLOCK_SECONDS / seconds)))
-        blocks = (whole.part(start, start + size) for start in range(whole.start, whole.stop, size))
-        is_serial = self.threads == 1 or whole.size <= size
-        results = map(function, blocks) if is_serial else self._threaded(function, blocks)
-        for start, result in zip(range(whole.start, whole.stop, size), results, strict=True):
-            self._advance(seconds * min(size, whole.stop - start))
-            yield result
+        return self._mapped(function, whole, self.block_size(Pass(whole, seconds, width)), seconds)
 
     def run(self, action: Callable[[Block], None], whole: Block, seconds: float, width: int = 1) -> None:
         deque(self.map(action, whole, seconds, width), maxlen=0)
@@ -91,45 +130,40 @@ class Runner:
                 raise CancelledError
             action(part)
 
-    def _threaded(self, function: Callable[[Part], Result], blocks: Iterator[Part]) -> Iterator[Result]:
+    def _tallies(self, job: Job, store: Store | None) -> Iterator[Tally]:
+        for key, each in enumerate(job.passes):
+            tally = Tally(job, key, self.block_size(each), store)
+            self._progress.skip(each.seconds * (each.whole.size - tally.left.size))
+            yield tally
+
+    def _complete(self, tally: Tally, work: Work, sink: Sink | None) -> None:
+        def step(block: Block) -> tuple[int, Part]:
+            return block.stop, sink(block, work(block)) if sink else work(block)
+
+        for stop, part in self._mapped(step, tally.left, tally.size, tally.seconds):
+            tally.add(stop, part)
+
+    def _mapped(self, function: Callable[[Block], Result], whole: Block, size: int, seconds: float) -> Iterator[Result]:
+        blocks, is_serial = blocks_of(whole, size), self.threads == 1 or whole.size <= size
+        results = map(function, blocks) if is_serial else self._threaded(function, blocks)
+        for start, result in zip(range(whole.start, whole.stop, size), results, strict=True):
+            self._progress.advance(seconds * min(size, whole.stop - start))
+            yield result
+
+    def _threaded(self, function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
         self._pool = self._pool or ThreadPoolExecutor(self.threads, "infoscape")
         pending: deque[Future[Result]] = deque()
-        for block in blocks:
-            pending.append(self._pool.submit(function, block))
+        for item in items:
+            pending.append(self._pool.submit(function, item))
             if len(pending) > 4 * self.threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
 
-    def _advance(self, seconds: float) -> None:
-        self._done_seconds += seconds
-        if self._bar is None and self._should_show():
-            self._bar = _progress_bar(keep=self._wanted is True)
-        if self._bar:
-            total = max(self.expected_seconds, self._done_seconds)
-            self._bar.update(self._bar.task_ids[0], completed=self._done_seconds, total=total)
 
-    def _should_show(self) -> bool:
-        if self._wanted != "auto":
-            return self._wanted
-        is_long = time.monotonic() - self._started > QUIET_SECONDS
-        return is_long and ("ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty()))
-
-
-def _progress_bar(keep: bool) -> "Progress":
-    from rich import progress
-    from rich.console import Console
-
-    bar = progress.Progress(
-        "Subsets",
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(),
-        "left",
-        console=Console(stderr=True),
-        transient=not keep,
-        redirect_stdout=False,
-    )
-    bar.add_task("")
-    bar.start()
-    return bar
+def _cluster(executor: Any, has_store: bool) -> "Cluster":
+    try:
+        from infoscape.engine.cluster import Cluster
+    except ImportError:
+        raise InfoscapeError("A cluster needs Dask. Install it with: pip install distributed") from None
+    return Cluster(executor, has_store)

@@ -28,7 +28,7 @@ class Estimates(NamedTuple):
     alone: Array | None = None
     """The share of rows alone in their cell, or for nearest neighbours in their class."""
 
-    def part(self, span: slice) -> "Estimates":
+    def part(self, span: slice | Array) -> "Estimates":
         return Estimates(self.values[..., span], *(None if array is None else array[span] for array in self[1:]))
 
     def undersampled(self) -> Array:
@@ -39,7 +39,7 @@ Share = Callable[[Callable[[slice], None], int, float], None]
 """Calls an action on slices that cover a number of items, given the seconds that one item takes."""
 
 
-def _all_at_once(action: Callable[[slice], None], count: int, seconds: float) -> None:
+def all_at_once(action: Callable[[slice], None], count: int, seconds: float) -> None:
     action(slice(0, count))
 
 
@@ -57,7 +57,7 @@ class Model(ABC):
         self.dataset = dataset
         self.roles = roles
         """Blocks index `roles.members`, which a model may put in the order that suits it."""
-        self.share: Share = _all_at_once
+        self.share: Share = all_at_once
         """How to run the parts of one long estimate. The engine puts its threads here."""
 
     def entropies(self, block: Block) -> Estimates:
@@ -65,6 +65,10 @@ class Model(ABC):
         masks = np.ones((1 + bool(self.roles.target), block.order + 1), bool)
         masks[0, -1] = False
         return self.forms(block, Terms(masks, np.eye(len(masks))))
+
+    def in_column_order(self) -> "Model":
+        """The same entropies with the members in the dataset's order, if the model can give that. It may be slower."""
+        return self
 
     def settle(self, values: Array) -> Array:
         """Finish a measure's values once its entropies are summed."""

@@ -3,17 +3,18 @@
 Each copy leaves behind one extreme for each order and direction, and a few counts for each hit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from itertools import cycle, product
 from typing import NamedTuple
 
 import numpy as np
 
+from infoscape.engine.jobs import Part, joined
 from infoscape.engine.ranking import SIGNS
 from infoscape.engine.runner import Runner
-from infoscape.engine.sweep import Stage, Sweep
-from infoscape.estimators.base import Estimates, Model
+from infoscape.engine.sweep import Reduce, Sweep
+from infoscape.estimators.base import Estimates
 from infoscape.inference.evidence import Evidence
 from infoscape.inference.replicates import Replicates, at_least
 from infoscape.lattice.measures import Measure
@@ -33,111 +34,140 @@ class Tail(NamedTuple):
     indices: Array
 
 
-class _Trace(NamedTuple):
-    """What one scan leaves of one tail."""
+Side = tuple[Block, str]
+"""The subsets of an order, and a direction."""
 
-    extreme: float
-    of_hits: Array
-    """The score of each hit."""
-    reaching: Array
-    """How many subsets reach each hit's observed score."""
+
+class _Scale(NamedTuple):
+    """Puts subsets on one scale. As a reducer, it keeps every score."""
+
+    evidence: Evidence
+    directions: Sequence[str]
+    widths: dict[Side, tuple[Array, Array]]
+    """The middle and the width of each subset's own null, where pilots have measured them."""
+
+    def scores(self, side: Side, block: Block, estimates: Estimates) -> Array:
+        scores = self.evidence.scores(block, estimates, SIGNS[side[1]])
+        if (widths := self.widths.get(side)) is None:
+            return scores
+        return (scores - widths[0][block.span]) / widths[1][block.span]
+
+    def of(self, whole: Block) -> Reduce:
+        return lambda block, estimates: [self.scores((whole, name), block, estimates) for name in self.directions]
+
+    def merged(self, parts: Sequence[Part]) -> Part:
+        return joined(parts)
+
+
+class _Tracer(NamedTuple):
+    """A reducer. For each tail it keeps the extreme score, each hit's score, and how many subsets reach each bar."""
+
+    scale: _Scale
+    tails: Sequence[Tail]
+    bars: Sequence[Array]
+    skips_undersampled: bool
+
+    def of(self, whole: Block) -> Reduce:
+        own = [(tail, bars) for tail, bars in zip(self.tails, self.bars, strict=True) if tail.whole is whole]
+        return lambda block, estimates: [array for pair in own for array in self._trace(*pair, block, estimates)]
+
+    def merged(self, parts: Sequence[Part]) -> Part:
+        if len(parts) == 1:
+            return parts[0]
+        return [how.reduce(same) for how, same in zip(cycle((np.fmax, np.fmax, np.add)), zip(*parts, strict=True))]
+
+    def _trace(self, tail: Tail, bars: Array, block: Block, estimates: Estimates) -> Part:
+        scores = self.scale.scores((tail.whole, tail.direction), block, estimates)
+        of_hits, is_here = (
+            np.full(len(tail.indices), np.nan),
+            (tail.indices >= block.start) & (tail.indices < block.stop),
+        )
+        of_hits[is_here] = scores[tail.indices[is_here] - block.start]
+        if self.skips_undersampled and estimates.alone is not None:
+            scores[estimates.undersampled()] = np.nan
+        high = np.sort(scores[scores >= bars.min(initial=np.inf)])
+        return [
+            np.fmax.reduce(scores, initial=-np.inf, keepdims=True),
+            of_hits,
+            len(high) - np.searchsorted(high, bars),
+        ]
+
+
+def _traces(parts: Iterable[Part]) -> tuple[Array, Part, Part]:
+    """From a tracer's part for each order: the tails' extremes, their hits' scores, and their counts."""
+    arrays = [array for part in parts for array in part]
+    return np.concatenate(arrays[::3]), arrays[1::3], arrays[2::3]
+
+
+def _tallied(parts: Sequence[Part]) -> Part:
+    """Each copy keeps its row of extremes, and the counts add up."""
+    extremes, *counts = zip(*parts, strict=True)
+    return [np.concatenate(extremes), *map(np.add.reduce, counts)]
 
 
 class Family:
     def __init__(
         self, replicates: Replicates, measure: Measure, tails: Sequence[Tail], skip_undersampled: bool
     ) -> None:
-        self._replicates, self._measure, self._tails, self._skips = replicates, measure, tails, skip_undersampled
-        self._wholes = list(dict.fromkeys(tail.whole for tail in tails))
-        self._evidence = Evidence(replicates.estimator, replicates.model, measure)
-        self._widths: dict[tuple[Block, str], tuple[Array, Array]] = {}
+        """The tails ascend in order."""
+        self._replicates, self._tails, self._skips = replicates, tails, skip_undersampled
+        self._sweep = Sweep(replicates.model, measure, list(dict.fromkeys(tail.whole for tail in tails)))
+        self._directions = list(dict.fromkeys(tail.direction for tail in tails))
+
+    @staticmethod
+    def n_sweeps(replicates: Replicates, wholes: Sequence[Block]) -> int:
+        """How often the p-values visit every subset."""
+        return 2 + replicates.count + PILOTS * _needs_pilots(replicates, wholes)
 
     def p_values(self, runner: Runner) -> list[dict[str, Array]]:
         """For each tail, the columns p_value, p_familywise and q_value."""
-        model, count = self._replicates.model, self._replicates.count + 1
-        seconds = Sweep(model, self._measure, self._wholes).demand().seconds
-        has_known_law = model.shares_entropies or model.counts_cells
-        if (self._replicates.null.has_memory or not has_known_law) and 1 < sum(
-            w.size for w in self._wholes
-        ) <= MOST_HELD:
-            self._measure_widths(seconds, runner)
-        bars = [trace.of_hits for trace in self._scan(model, runner, [np.empty(0)] * len(self._tails))]
-        observed = self._scan(model, runner, bars)
-        extremes = [[trace.extreme for trace in observed]]
-        beaten, reaching = [np.ones(len(bar)) for bar in bars], [np.ones(len(bar)) for bar in bars]
-        for traces in self._replicates.models(lambda null, inner: self._scan(null, inner, bars), seconds, runner):
-            extremes.append([trace.extreme for trace in traces])
-            for index, trace in enumerate(traces):
-                beaten[index] += at_least(trace.of_hits, bars[index])
-                reaching[index] += trace.reaching
-        sides = len({tail.direction for tail in self._tails})
-        columns = []
-        for index, familywise in enumerate(familywise_p_values(np.array(extremes), bars)):
-            single = np.minimum(1, sides * beaten[index] / count)
+        tracer = _Tracer(self._scale(runner), self._tails, [np.empty(0)] * len(self._tails), self._skips)
+        _, bars, _ = _traces(runner.results(self._sweep.job("bars", tracer)))
+        tracer = tracer._replace(bars=bars)
+        own_extremes, _, own_reaching = _traces(runner.results(self._sweep.job("observed", tracer)))
+
+        def summary(parts: Sequence[Part]) -> Part:
+            extremes, of_hits, reaching = _traces(parts)
+            counts = (np.array([at_least(*pair), n]) for *pair, n in zip(of_hits, bars, reaching, strict=True))
+            return [extremes[None], *counts]
+
+        extremes, *counts = self._replicates.tally("copies", self._sweep, tracer, summary, _tallied, runner)
+        columns, n_scans = [], self._replicates.count + 1
+        for index, familywise in enumerate(familywise_p_values(np.vstack([own_extremes, extremes]), bars)):
+            beaten, reaching = counts[index] + 1
+            single = np.minimum(1, len(self._directions) * beaten / n_scans)
             familywise = np.maximum(familywise, single)
-            false_share = len(bars) * reaching[index] / count / np.maximum(1, observed[index].reaching)
+            false_share = len(bars) * reaching / n_scans / np.maximum(1, own_reaching[index])
             q_values = np.clip(_least_below(false_share, bars[index]), single, familywise)
             columns.append({"p_value": single, "p_familywise": familywise, "q_value": q_values})
         return columns
 
-    def _measure_widths(self, seconds: float, runner: Runner) -> None:
+    def _scale(self, runner: Runner) -> _Scale:
         """A few subsets with wide nulls, such as slow series, would set the extreme for all. Pilot copies find them."""
+        replicates, sweep = self._replicates, self._sweep
+        scale = _Scale(Evidence(replicates.estimator, replicates.model, sweep.measure), self._directions, {})
+        if not _needs_pilots(replicates, sweep.wholes):
+            return scale
 
-        def all_scores(model: Model, inner: Runner) -> dict[tuple[Block, str], Array]:
-            scores = {}
-            for stage in Sweep(model, self._measure, self._wholes).stages(inner):
-                for direction in {tail.direction for tail in self._tails}:
-                    parts = stage.map(partial(self._evidence.scores, sign=SIGNS[direction]))
-                    scores[stage.whole, direction] = np.nan_to_num(np.concatenate(list(parts)), posinf=0, neginf=0)
-            return scores
+        def summary(parts: Sequence[Part]) -> Part:
+            return [np.nan_to_num(scores[None], posinf=0, neginf=0) for part in parts for scores in part]
 
-        pilot = replace(self._replicates, count=PILOTS, seed=self._replicates.seed + 1)
-        copies = list(pilot.models(all_scores, seconds, runner))
-        for key in copies[0]:
-            # Quantiles, since a copy that happens to keep a real effect must not count against it.
-            middle, upper = np.quantile([copy[key] for copy in copies], [0.5, 0.85], axis=0)
-            usual = np.median(upper - middle)
-            self._widths[key] = (
-                middle,
-                np.maximum(upper - middle, NOISY_RATIO * usual) if usual > 0 else np.ones(len(middle)),
-            )
+        pilot = replace(replicates, count=PILOTS, seed=replicates.seed + 1)
+        copies = pilot.tally("pilots", sweep, scale, summary, joined, runner)
+        sides = product(sweep.wholes, self._directions)
+        return scale._replace(widths=dict(zip(sides, map(_middle_and_width, copies), strict=True)))
 
-    def _scores(self, tail: Tail, block: Block, estimates: Estimates) -> Array:
-        scores = self._evidence.scores(block, estimates, SIGNS[tail.direction])
-        if (widths := self._widths.get((tail.whole, tail.direction))) is None:
-            return scores
-        return (scores - widths[0][block.span]) / widths[1][block.span]
 
-    def _scan(self, model: Model, runner: Runner, bars: Sequence[Array]) -> list[_Trace]:
-        traces = []
-        for stage in Sweep(model, self._measure, self._wholes).stages(runner):
-            traces += self._trace(
-                stage, [pair for pair in zip(self._tails, bars, strict=True) if pair[0].whole is stage.whole]
-            )
-        return traces
+def _needs_pilots(replicates: Replicates, wholes: Sequence[Block]) -> bool:
+    has_known_law = replicates.model.shares_entropies or replicates.model.counts_cells
+    return (replicates.null.has_memory or not has_known_law) and 1 < sum(whole.size for whole in wholes) <= MOST_HELD
 
-    def _trace(self, stage: Stage, tails: Sequence[tuple[Tail, Array]]) -> list[_Trace]:
-        of_hits = [np.empty(len(tail.indices)) for tail, _ in tails]
 
-        def reduce(block: Block, estimates: Estimates) -> list[tuple[float, Array]]:
-            parts, unsupported = [], estimates.undersampled() if self._skips else None
-            for (tail, bars), found in zip(tails, of_hits, strict=True):
-                scores = self._scores(tail, block, estimates)
-                is_here = (tail.indices >= block.start) & (tail.indices < block.stop)
-                found[is_here] = scores[tail.indices[is_here] - block.start]
-                if unsupported is not None:
-                    scores[unsupported] = np.nan
-                high = np.sort(scores[scores >= bars.min(initial=np.inf)])
-                parts.append((np.fmax.reduce(scores, initial=-np.inf), len(high) - np.searchsorted(high, bars)))
-            return parts
-
-        traces = [_Trace(-np.inf, found, np.zeros(len(bars))) for found, (_, bars) in zip(of_hits, tails, strict=True)]
-        for parts in stage.map(reduce):
-            traces = [
-                _Trace(max(trace.extreme, extreme), trace.of_hits, trace.reaching + reaching)
-                for trace, (extreme, reaching) in zip(traces, parts, strict=True)
-            ]
-        return traces
+def _middle_and_width(copies: Array) -> tuple[Array, Array]:
+    """From quantiles, since a copy that happens to keep a real effect must not count against it."""
+    middle, upper = np.quantile(copies, [0.5, 0.85], axis=0)
+    usual = np.median(upper - middle)
+    return middle, np.maximum(upper - middle, NOISY_RATIO * usual) if usual > 0 else np.ones(len(middle))
 
 
 def familywise_p_values(extremes: Array, bars: Sequence[Array]) -> list[Array]:
