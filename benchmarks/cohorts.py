@@ -31,6 +31,13 @@ def contrast(rng, sizes=(10, 10), function=isc.scan, estimator="auto", shared=0.
     return function(tables, "o_information", 3, **options, random_state=rng.integers(2**31)).table["p_familywise"].min()
 
 
+def slope_on_memory(rng):
+    memories = np.linspace(0.3, 0.8, 20)
+    tables = [subject(rng, 150, memory=memory) for memory in memories]
+    options = {"covariate": memories, "estimator": "copula", "permutations": PERMUTATIONS}
+    return isc.scan(tables, "o_information", 3, **options).table["p_familywise"].min()
+
+
 def slope_on_length(rng):
     lengths = rng.integers(150, 301, 16)
     options = {"covariate": lengths, "estimator": "copula", "permutations": PERMUTATIONS}
@@ -61,6 +68,9 @@ DESIGNS = {
     "contrast, one process, 6 against 18 subjects": partial(contrast, sizes=(6, 18)),
     "contrast, one process, by search": partial(contrast, function=isc.search),
     "contrast, independent columns whose memory differs": partial(contrast, shared=0, memory=0.3),
+    "contrast, dependent columns whose memory differs": partial(contrast, memory=0.3),
+    "contrast, planted twice as strongly where memory differs": partial(contrast, planted=2.0, memory=0.3),
+    "slope, dependent columns whose memory differs": slope_on_memory,
     "contrast, planted": partial(contrast, planted=1.0),
     "contrast, planted twice as strongly": partial(contrast, planted=2.0),
     "contrast, planted twice as strongly, bins": partial(contrast, planted=2.0, estimator=BINS),

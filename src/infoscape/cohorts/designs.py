@@ -1,10 +1,10 @@
-"""What is asked across subjects, as a t statistic and its permutations.
+"""What is asked across subjects, as a t statistic and its draws under the null.
 
 A sample has the axes (subject, copy, subset). Copy 0 is the subject's data, and the others are its null copies.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
@@ -14,6 +14,7 @@ from infoscape.data.columns import Array, Column
 from infoscape.errors import InfoscapeError, listing
 
 DRAWS_AT_ONCE = 64
+MEMORY_LEVEL = 0.05
 
 
 class _Parts(NamedTuple):
@@ -40,6 +41,8 @@ class Design(ABC):
     """A number for each subject."""
     question: str
     """In words."""
+    resamples: bool = False
+    """Whether a draw resamples the subjects with their own values, since they cannot trade places."""
     size_name: ClassVar[str]
     fewest: ClassVar[int]
     """The subjects that it needs in each stratum."""
@@ -54,29 +57,47 @@ class Design(ABC):
 
     def score(self, sample: Array, as_t: bool = False) -> Array:
         """What subsets are ranked by."""
-        return next(self.statistics(sample, self.values[None], as_t))[0]
+        return self.statistic(sample, as_t)
+
+    def statistic(self, sample: Array, as_t: bool = False) -> Array:
+        """Where freedom varies, t becomes Wallace's normal score, unless `as_t`."""
+        return next(_statistics(self._t, self._terms(sample), self._as_observed(sample.shape[1] - 1), as_t))[0]
 
     def draws(self, count: int, n_copies: int, rng: np.random.Generator) -> Array:
-        """The arrangement of the subjects as observed, then `count` random ones."""
-        return np.vstack([self.values, rng.permuted(np.tile(self.values, (count, 1)), axis=1)])
+        """A row for each draw: the subjects' values dealt out again, or how often each subject is resampled."""
+        if not self.resamples:
+            return rng.permuted(np.tile(self.values, (count, 1)), axis=1)
+        counts = np.zeros((count, len(self.values)))
+        for stratum in self._strata():
+            counts[:, stratum] = rng.multinomial(len(stratum), np.full(len(stratum), 1 / len(stratum)), count)
+        return counts
 
-    def statistics(self, sample: Array, draws: Array, as_t: bool = False) -> Iterator[Array]:
-        """A row for each draw, a few rows at a time. Where freedom varies, t becomes Wallace's normal score."""
-        terms = self._terms(sample)
-        squares = terms**2
-        for start in range(0, len(draws), DRAWS_AT_ONCE):
-            numerator, variance, freedom = self._t(draws[start : start + DRAWS_AT_ONCE], terms, squares)
-            # Subjects that agree exactly leave only round-off for a variance.
-            floor = 1e-12 * squares.mean(axis=0) + np.finfo(float).tiny
-            t = numerator / np.sqrt(np.maximum(variance, floor, out=variance), out=variance)
-            yield t if as_t or freedom is None else np.copysign(np.sqrt((freedom - 0.5) * np.log1p(t * t / freedom)), t)
+    def null_statistics(self, sample: Array, draws: Array) -> Iterator[Array]:
+        """The `statistic` of each draw, a few draws at a time."""
+        if not self.resamples:
+            return _statistics(self._t, self._terms(sample), draws)
+        residuals = self._terms(sample) * self._leverage()[:, None]
+        for stratum in self._strata():
+            residuals[stratum] -= residuals[stratum].mean(axis=0)
+        return _statistics(self._resampled_t, residuals, draws)
+
+    def allowing_for(self, memories: Array) -> Self:
+        """Autocorrelation widens and skews an estimate, so if it follows the values, permutations reject too often."""
+        from scipy.special import stdtrit
+
+        own, other = self.values - self.values.mean(), memories - memories.mean()
+        explained, freedom = (own @ other) ** 2, len(own) - 2
+        unexplained = (own @ own) * (other @ other) - explained
+        return replace(
+            self, resamples=bool(freedom * explained > stdtrit(freedom, MEMORY_LEVEL / 2) ** 2 * unexplained)
+        )
 
     def among(self, subjects: Array) -> Self:
         return replace(self, values=self.values[subjects])
 
     def halves(self, rng: np.random.Generator) -> tuple[Array, Array]:
         """Two sets of subjects with a like spread of values."""
-        if min(self._strata_sizes()) < 2 * self.fewest:
+        if min(map(len, self._strata())) < 2 * self.fewest:
             raise InfoscapeError(
                 f"A search looks in half of the subjects and tests in the rest, so it needs {2 * self.fewest} in "
                 "each group. Use scan, or permutations=0."
@@ -84,8 +105,18 @@ class Design(ABC):
         ordered = np.lexsort((rng.random(len(self.values)), self.values))
         return np.sort(ordered[1::2]), np.sort(ordered[::2])
 
-    def _strata_sizes(self) -> list[int]:
-        return [len(self.values)]
+    def _as_observed(self, n_copies: int) -> Array:
+        return self.values[None]
+
+    def _strata(self) -> list[Array]:
+        return [np.arange(len(self.values))]
+
+    def _leverage(self) -> Array:
+        """What each subject's term is multiplied by before it is resampled."""
+        return np.ones(len(self.values))
+
+    def _resampled_t(self, counts: Array, terms: Array, squares: Array) -> _Parts:
+        return _Parts(counts @ terms, counts @ squares)
 
     def _terms(self, sample: Array) -> Array:
         own = effects(sample)
@@ -108,8 +139,12 @@ class GroupEffect(Design):
         return self.size(sample)
 
     def draws(self, count: int, n_copies: int, rng: np.random.Generator) -> Array:
-        picks = np.vstack([self.values, rng.integers(0, 1 + n_copies, (count, len(self.values)))])
-        return (picks[..., None] == np.arange(1 + n_copies)).reshape(1 + count, -1).astype(float)
+        return np.eye(1 + n_copies)[rng.integers(0, 1 + n_copies, (count, len(self.values)))].reshape(
+            count, len(self.values) * (1 + n_copies)
+        )
+
+    def _as_observed(self, n_copies: int) -> Array:
+        return np.tile(np.eye(1, 1 + n_copies), len(self.values))
 
     def _terms(self, sample: Array) -> Array:
         centre = sample.mean(axis=1, keepdims=True) if sample.shape[1] > 1 else 0
@@ -140,13 +175,21 @@ class Contrast(Design):
         own = effects(sample)
         return own[self.values == 1].mean(axis=0) - own[self.values == 0].mean(axis=0)
 
-    def _strata_sizes(self) -> list[int]:
-        return np.bincount(self.values.astype(int)).tolist()
+    def _strata(self) -> list[Array]:
+        return [np.flatnonzero(self.values == group) for group in (0, 1)]
 
     def _t(self, draws: Array, terms: Array, squares: Array) -> _Parts:
-        (n_first, n_second), sums, summed_squares = self._strata_sizes(), draws @ terms, draws @ squares
-        first, of_first = _mean_and_its_variance(-sums, squares.sum(axis=0) - summed_squares, n_first)
-        second, of_second = _mean_and_its_variance(sums, summed_squares, n_second)
+        sums, summed_squares = draws @ terms, draws @ squares
+        return self._welch((-sums, squares.sum(axis=0) - summed_squares), (sums, summed_squares))
+
+    def _resampled_t(self, counts: Array, terms: Array, squares: Array) -> _Parts:
+        return self._welch(*((counts[:, own] @ terms[own], counts[:, own] @ squares[own]) for own in self._strata()))
+
+    def _welch(self, *groups: tuple[Array, Array]) -> _Parts:
+        """From each group's sums of terms, and of squares."""
+        n_first, n_second = map(len, self._strata())
+        first, of_first = _mean_and_its_variance(*groups[0], n_first)
+        second, of_second = _mean_and_its_variance(*groups[1], n_second)
         variance = of_first + of_second
         share = np.divide(of_first, variance, out=np.zeros_like(variance), where=variance > 0).clip(0, 1)
         return _Parts(second - first, variance, 1 / (share**2 / (n_first - 1) + (1 - share) ** 2 / (n_second - 1)))
@@ -172,6 +215,20 @@ class Slope(Design):
     def _t(self, draws: Array, terms: Array, squares: Array) -> _Parts:
         standard = (draws - self.values.mean()) / (self.values.std() or 1)
         return _Parts(standard @ terms, standard**2 @ squares)
+
+    def _leverage(self) -> Array:
+        return self.values - self.values.mean()
+
+
+def _statistics(
+    t_of: Callable[[Array, Array, Array], _Parts], terms: Array, draws: Array, as_t: bool = False
+) -> Iterator[Array]:
+    squares = terms**2
+    floor = 1e-12 * squares.mean(axis=0) + np.finfo(float).tiny  # subjects that agree exactly leave only round-off
+    for start in range(0, len(draws), DRAWS_AT_ONCE):
+        numerator, variance, freedom = t_of(draws[start : start + DRAWS_AT_ONCE], terms, squares)
+        t = numerator / np.sqrt(np.maximum(variance, floor, out=variance), out=variance)
+        yield t if as_t or freedom is None else np.copysign(np.sqrt((freedom - 0.5) * np.log1p(t * t / freedom)), t)
 
 
 def _mean_and_its_variance(sums: Array, squares: Array, count: int) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""Rank subsets by a design, and test them against the extreme of each permutation of the subjects."""
+"""Rank subsets by a design, and test them against the extreme of each draw of the subjects."""
 
 import threading
 from collections.abc import Callable
@@ -20,7 +20,7 @@ class Trial:
         """It sees only these `subjects`."""
         self._design, self._subjects, self._direction = design.among(subjects), subjects, direction
         self._draws = self._design.draws(count, n_copies, np.random.default_rng(seed))
-        self._extremes, self._lock = np.full(1 + count, -np.inf), threading.Lock()
+        self._extremes, self._lock = np.full(count, -np.inf), threading.Lock()
 
     def scorer(self, sampler: Callable[[Block], tuple[Array, Array]]) -> Evaluate:
         """Every subset that it scores joins the family."""
@@ -29,26 +29,22 @@ class Trial:
     def columns(self, sample: Array) -> dict[str, Array]:
         """t and any p-values, once the whole family is scored."""
         sample = sample[self._subjects]
-        t = next(self._design.statistics(sample, self._draws[:1], as_t=True))[0]
-        if len(self._draws) == 1:
+        t = self._design.statistic(sample, as_t=True)
+        if not len(self._draws):
             return {"t": t}
-        bar = self._towards(next(self._design.statistics(sample, self._draws[:1]))[0])
-        single = sum(
-            at_least(self._towards(part), bar).sum(axis=0) for part in self._design.statistics(sample, self._draws)
-        )
-        familywise = np.array([np.count_nonzero(at_least(self._extremes, each)) for each in bar])
-        return {
-            "t": t,
-            "p_value": single / np.float64(len(self._draws)),
-            "p_familywise": np.maximum(single, familywise) / len(self._draws),
-        }
+        bar, parts = self._towards(self._design.statistic(sample)), self._design.null_statistics(sample, self._draws)
+        single = np.sum([at_least(self._towards(part), bar).sum(axis=0) for part in parts], axis=0)
+        familywise = np.maximum(single, [np.count_nonzero(at_least(self._extremes, each)) for each in bar])
+        total = 1 + len(self._draws)
+        return {"t": t, "p_value": (1 + single) / total, "p_familywise": (1 + familywise) / total}
 
     def _scores(self, sampler: Callable[[Block], tuple[Array, Array]], block: Block) -> Estimates:
         sample, is_usable = sampler(block)
         sample, scores = sample[self._subjects][..., is_usable], np.full(block.size, np.nan)
         if is_usable.any():
             scores[is_usable] = self._design.score(sample)
-            extremes = [self._towards(part).max(axis=1) for part in self._design.statistics(sample, self._draws)]
+        if is_usable.any() and len(self._draws):
+            extremes = [self._towards(part).max(axis=1) for part in self._design.null_statistics(sample, self._draws)]
             with self._lock:
                 np.maximum(self._extremes, np.concatenate(extremes), out=self._extremes)
         return Estimates(scores)
