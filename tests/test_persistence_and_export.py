@@ -70,6 +70,28 @@ def test_hif(tmp_path):
         isc.to_hif(land, tmp_path / "absent" / "xor.json")
 
 
+def test_hif_keeps_to_its_schema():
+    """Version 0.1.0: these keys only, whole numbers or text as names, and numbers as weights."""
+    table = {name: XOR[:, j] for j, name in enumerate([("a", 1), 2.5, np.int64(7)])} | {"copy": XOR[:, 0]}
+    land = isc.landscape(table, 3)
+    endless = isc.scan(np.random.default_rng(0).normal(size=(50, 1)) * [1, 2], "entropy", 1).table.assign(value=np.inf)
+    for result in (land, land.top("entropy", 2), isc.information_complex(land, 0.5), endless):
+        document = json.loads(json.dumps(isc.to_hif(result), allow_nan=False))
+        assert set(document) == {"network-type", "metadata", "nodes", "edges", "incidences"}
+        assert document["network-type"] in ("undirected", "asc")
+        kinds = {"node": int | str, "edge": int | str, "weight": float, "attrs": dict}
+        for part, required in {"nodes": {"node"}, "edges": {"edge"}, "incidences": {"edge", "node"}}.items():
+            assert all(required <= set(record) for record in document[part])
+            assert all(isinstance(value, kinds[key]) for record in document[part] for key, value in record.items())
+
+
+def test_too_many_edges_are_refused(rng):
+    land = isc.landscape(rng.normal(size=(30, 1500)), 2, estimator="gaussian")
+    with pytest.raises(isc.InfoscapeError, match=r"1,124,250 edges.*threshold="):
+        isc.to_hif(land)
+    assert len(isc.to_networkx(land, threshold=0.4).edges) == (land.values("mutual_information", 2) > 0.4).sum()
+
+
 def test_patches(rng):
     digits = datasets.load_digits()
     table = isc.patches(digits.images[:100], size=4)

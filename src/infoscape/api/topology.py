@@ -1,4 +1,4 @@
-"""Paths, complexes and persistence of a landscape, and their export."""
+"""Paths, complexes and persistence of a landscape."""
 
 import json
 from dataclasses import replace
@@ -24,9 +24,15 @@ from infoscape.results.details import checked_base, details_of
 from infoscape.results.landscapes import Landscape
 from infoscape.topology.complexes import InformationComplex
 from infoscape.topology.descent import STEP_SECONDS, Descent, closure
-from infoscape.topology.networks import Hypergraph
+from infoscape.topology.thresholds import check_threshold
+from infoscape.heuristics.pools import Extend, extending
+from infoscape.heuristics.updates import extensions_of
+from infoscape.lattice.measures import MEASURES
+from functools import partial
+from infoscape.api.exports import to_hif as to_hif, to_networkx as to_networkx
+from infoscape.api.images import patches as patches
 from infoscape.topology.noise import SlopeTest
-from infoscape.topology.paths import GreedyWalk
+from infoscape.topology.paths import GreedyWalk, paths_frame
 from infoscape.topology.persistence import DISTANCE, MONOTONE, persistence_pairs
 from infoscape.topology.steps import Steps
 
@@ -34,6 +40,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 USUAL_PATH_ORDERS = (3, 4, 5)
+LONGEST_UPDATED_PATH = 10
 BYTES_PER_CLIMBED_SUBSET = 64
 
 
@@ -73,30 +80,19 @@ def information_paths(
     max_order
         The longest path. By default that of the landscape, or on a table 3 to 5 as its rows allow.
     """
-    import pandas as pd
-
     check_choice("direction", direction, ("highest", "lowest"))
     check_choice("measure", measure, ("co_information", "entropy"))
-    _check_threshold(threshold)
+    check_threshold(threshold)
     level = share("level", level)
     land = _given_landscape(data, max_order, columns, options) or _unstored(data, max_order, columns, options)
     with Runner(land._n_jobs, options.get("progress", "auto")) as runner:
         steps = Steps(land, runner)
         places = np.flatnonzero(steps.levels > 1).tolist() if starts is None else _places(land, starts)
-        walk = GreedyWalk(steps, SlopeTest(steps, level, is_anchored=False), measure, direction, threshold)
+        test = SlopeTest(steps, level, is_anchored=False)
+        walk = GreedyWalk(steps, _extender(steps, measure), test, measure, direction, threshold)
         paths = walk.paths(places, land.max_order)
-    announce(walk.test.notes if threshold is None else [])
-    names = land.columns
-    frame = pd.DataFrame(
-        {
-            "path": [tuple(names[place] for place in path.places) for path in paths],
-            "length": [len(path.places) for path in paths],
-            "values": [tuple(path.values) for path in paths],
-            "slopes": [tuple(path.slopes) for path in paths],
-            "significant": [path.significant for path in paths],
-            "critical_dimension": pd.array([len(path.places) if path.has_ended else None for path in paths], "Int64"),
-        }
-    )
+    announce(test.notes if threshold is None else [])
+    frame = paths_frame(paths, land.columns)
     frame.attrs = {"measure": measure, "direction": direction, "units": land.units, "method": land.method}
     return frame
 
@@ -127,7 +123,7 @@ def information_complex(
     max_order
         Cut the landscape at this order.
     """
-    _check_threshold(threshold)
+    check_threshold(threshold)
     level = share("level", level)
     land = _given_landscape(data, max_order, columns, options) or landscape(data, max_order, columns=columns, **options)
     n, anchors = len(land.columns), _places(land, target)
@@ -184,104 +180,12 @@ def information_persistence(
     return frame
 
 
-def to_networkx(
-    result: Any, measure: str = "mutual_information", *, order: int = 2, threshold: float | None = None
-) -> Any:
-    """A result as a NetworkX graph. It needs the extra "networkx".
-
-    Pairs become edges, with their value as `weight`. Subsets of any other size give a bipartite graph, in which
-    each subset is a node joined to its columns. A complex gives its vertices and edges. The arguments are those
-    of `to_hif`.
-    """
-    _check_threshold(threshold)
-    if isinstance(result, InformationComplex):
-        nodes = tuple(name for (name,) in result.faces(1))
-        return Hypergraph(nodes, [(pair, {}) for pair in result.faces(2)], {"method": result.method}).as_graph()
-    return Hypergraph.of(result, measure, order, threshold).as_graph()
-
-
-def to_hif(
-    result: Any,
-    path: PathLike | None = None,
-    *,
-    measure: str = "co_information",
-    order: int = 2,
-    threshold: float | None = None,
-) -> dict[str, Any]:
-    """A result in the Hypergraph Interchange Format.
-
-    Parameters
-    ----------
-    result
-        A complex, whose facets are the edges; the result of a scan; a frame from `Landscape.top`; or a landscape.
-    path
-        Also write the document to this JSON file.
-    measure, order
-        For a landscape: the weight and the size of the edges.
-    threshold
-        Keep only the edges whose weight is further than this from 0.
-    """
-    _check_threshold(threshold)
-    document = Hypergraph.of(result, measure, order, threshold).as_hif()
-    if path is not None:
-        try:
-            Path(path).write_text(json.dumps(document, allow_nan=False, default=str), encoding="utf-8")
-        except OSError as error:
-            raise InfoscapeError(f"Cannot write {str(path)!r}: {error.strerror}. Choose another path.") from None
-    return document
-
-
-def patches(images: Any, size: int, *, stride: int = 1) -> Array:
-    """Every `size` by `size` window of a stack of images, as a table with a row for each window.
-
-    Parameters
-    ----------
-    images
-        An array of images by height by width, with or without a last axis of channels. Square images may be
-        flattened, one to a row.
-    size
-        The side of a window, whose pixels are flattened by rows.
-    stride
-        The pixels from one window to the next.
-    """
-    size, stride, stack = whole_number("size", size), whole_number("stride", stride), _image_stack(images)
-    if size > min(stack.shape[1:3]):
-        raise InfoscapeError(f"size is {size}, but the images are {stack.shape[1]} by {stack.shape[2]}. Lower it.")
-    windows = np.lib.stride_tricks.sliding_window_view(stack, (size, size), axis=(1, 2))[:, ::stride, ::stride]
-    demand = Demand(windows[..., 0, 0, 0].size, windows.nbytes, 0)
-    if obstacle := demand.obstacle(threads=1):
-        raise InfoscapeError(f"There are {demand.subsets:,} windows, {obstacle}. Use a larger stride or fewer images.")
-    return np.moveaxis(windows, 3, -1).copy().reshape(-1, size * size * stack.shape[3])
-
-
-def _image_stack(images: Any) -> Array:
-    """Images by height by width by channels."""
-    try:
-        stack = np.asarray(images)
-    except ValueError:
-        raise InfoscapeError("The images differ in shape. Pass images of one height and width.") from None
-    if stack.ndim == 2 and (side := round(stack.shape[1] ** 0.5)) ** 2 == stack.shape[1]:
-        stack = stack.reshape(len(stack), side, side)
-    if stack.ndim not in (3, 4) or not stack.size:
-        raise InfoscapeError(
-            f"images has shape {stack.shape}. Pass images by height by width; for one image, pass image[None]."
-        )
-    return stack if stack.ndim == 4 else stack[..., None]
-
-
-def _check_threshold(threshold: object) -> None:
-    if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) < inf):
-        raise InfoscapeError(f"threshold must be None or a finite number of at least 0, not {threshold!r}.")
-
-
 def _given_landscape(data: Any, max_order: int | None, columns: Any, options: Options) -> Landscape | None:
     """The landscape that the user passed, cut at `max_order`, or None for a table."""
     if not isinstance(data, Landscape):
         return None
-    if settled := [
-        *(key for key in options if key not in ("n_jobs", "progress")),
-        *["columns"] * (columns is not None),
-    ]:
+    passed = [*options] if columns is None else [*options, "columns"]
+    if settled := [key for key in passed if key not in ("n_jobs", "progress")]:
         raise InfoscapeError(f"A landscape has already settled {listing(settled)}. Pass the table instead.")
     if max_order is not None:
         data._roles(whole_number("max_order", max_order), None, None)
@@ -312,6 +216,21 @@ def _unstored(data: Any, max_order: int | None, columns: Any, options: Options) 
         _alone=[],
         _n_jobs=options.get("n_jobs"),
     )
+
+
+def _extender(steps: Steps, measure: str) -> Extend:
+    """Where counts are not stored, all the columns that could join a set share the work on that set."""
+    afresh, land = extending(partial(steps.values, measure), steps.n), steps.land
+    if land._entropies or not steps.counts_cells:
+        return afresh
+    extensions = extensions_of(land._source, MEASURES[measure])
+
+    def extend(sets: Array) -> Array:
+        if sets.shape[1] >= LONGEST_UPDATED_PATH:
+            return afresh(sets)
+        return land._from_bits(extensions.ordered_as(land._members, sets, steps.runner).values)
+
+    return extend
 
 
 def _places(land: Landscape, columns: Any) -> list[int]:

@@ -1,5 +1,6 @@
 """A measure on each base joined by each member: by updates where the estimator allows them, and otherwise afresh."""
 
+from collections.abc import Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -52,6 +53,11 @@ class Extensions:
             return parts[0]
         return Estimates._make(None if each[0] is None else np.concatenate(each) for each in zip(*parts, strict=True))
 
+    def ordered_as(self, members: Sequence[int], bases: Array, runner: Runner) -> Estimates:
+        """The same where the bases and the results index `members`, which the model may hold in another order."""
+        slots = np.argsort(self.model.roles.members)[np.argsort(np.argsort(members))]
+        return Estimates._make(a if a is None else a[:, slots] for a in self(np.sort(slots[bases], axis=1), runner))
+
     @cached_property
     def least_order(self) -> int:
         """The first order at which the measure is not 0 by definition."""
@@ -100,9 +106,8 @@ class _CountedExtensions(Extensions):
     @cached_property
     def _columns(self) -> tuple[Array, Array, Array]:
         members, target, given, weights, _ = self.model.counted
-        return *stacked_codes([*members, target, given]), np.ones(
-            len(given.codes), np.int64
-        ) if weights is None else weights
+        counts = np.ones(len(given.codes), np.int64) if weights is None else weights
+        return *stacked_codes([*members, target, given]), counts
 
     @cached_property
     def _has_gaps(self) -> Array:

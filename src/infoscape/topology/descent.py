@@ -98,7 +98,7 @@ class Descent:
             land = self.steps.land
             own, of_faces, joint = (land._entropies[order - 1] for order in (1, block.order - 1, block.order))
             bits = own[added] + of_faces[faces[is_tested]] - joint[block.start + np.nonzero(is_tested)[0]]
-            links = bits / np.log2(land.base)
+            links = land._from_bits(bits)
         else:
             links = self.steps.links(sets, added)
         descends = np.zeros(faces.shape, bool)

@@ -1,13 +1,15 @@
 """Libraries that only an optional extra installs."""
 
-from importlib import import_module
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from infoscape.errors import InfoscapeError
 
 
-def optional_module(name: str) -> Any:
+@contextmanager
+def needing(package: str, job: str) -> Iterator[None]:
+    """Turn a failed import into advice."""
     try:
-        return import_module(name)
+        yield
     except ImportError:
-        raise InfoscapeError(f"This needs {name}. Install it with: pip install {name}") from None
+        raise InfoscapeError(f"{job} needs {package}. Install it with: pip install {package}") from None

@@ -5,9 +5,9 @@ from math import comb, log
 import numpy as np
 
 from infoscape.data.columns import Array
+from infoscape.data.serial import memory_spans
 from infoscape.data.shuffling import shuffled
 from infoscape.errors import listing
-from infoscape.topology.serial import memory_spans
 from infoscape.topology.steps import Steps
 
 SHUFFLES = 40

@@ -1,13 +1,17 @@
 """Greedy paths: from each start, add the column that gives the highest or the lowest value."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from infoscape.data.columns import Array
 from infoscape.topology.noise import SlopeTest
 from infoscape.topology.steps import Steps
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MOST_LISTED_CANDIDATES = 2**18
 
@@ -27,9 +31,26 @@ class Path:
         return Path(self.places[:length], self.values[:length], self.slopes[: length - 1], length, has_ended)
 
 
+def paths_frame(paths: Sequence[Path], names: Sequence[Hashable]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(
+        {
+            "path": [tuple(names[place] for place in path.places) for path in paths],
+            "length": [len(path.places) for path in paths],
+            "values": [tuple(path.values) for path in paths],
+            "slopes": [tuple(path.slopes) for path in paths],
+            "significant": [path.significant for path in paths],
+            "critical_dimension": pd.array([len(path.places) if path.has_ended else None for path in paths], "Int64"),
+        }
+    )
+
+
 @dataclass
 class GreedyWalk:
     steps: Steps
+    extend: Callable[[Array], Array]
+    """From sets, one ascending row each, to the measure on each set joined by each column."""
     test: SlopeTest
     measure: str
     direction: str
@@ -46,8 +67,9 @@ class GreedyWalk:
             growing = [path for path in paths if not path.has_ended]
             for start in range(0, len(growing), batch):
                 self._extend(growing[start : start + batch])
+        n_varying = int(np.count_nonzero(self.steps.levels > 1))
         for path in paths:
-            path.has_ended |= len(path.places) >= int(np.count_nonzero(self.steps.levels > 1))
+            path.has_ended |= len(path.places) >= n_varying
         paths = [path.cut() for path in paths] if self.threshold is None else paths
         return sorted(paths, key=lambda path: -len(path.places))
 
@@ -76,9 +98,7 @@ class GreedyWalk:
         distinct, which = np.unique(np.sort(sets, axis=1), axis=0, return_inverse=True)
         is_free = np.tile(self.steps.levels > 1, (len(distinct), 1))
         np.put_along_axis(is_free, distinct, False, axis=1)
-        rows, places = np.nonzero(is_free)
-        values = np.full(is_free.shape, np.nan)
-        values[rows, places] = self.steps.values(self.measure, np.column_stack([distinct[rows], places]))
+        values = np.where(is_free, self.extend(distinct), np.nan)
         best = np.nan_to_num(self._sign * values, nan=-np.inf).argmax(axis=1)
         return best[which], values[np.arange(len(best)), best][which]
 

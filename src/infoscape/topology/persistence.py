@@ -11,7 +11,7 @@ from infoscape.errors import InfoscapeError
 from infoscape.kernels.faces import over_faces
 from infoscape.lattice.ranks import Block, binomials
 from infoscape.results.landscapes import Landscape
-from infoscape.topology.extras import optional_module
+from infoscape.topology.extras import needing
 
 DISTANCE = "information_distance"
 MONOTONE = ("entropy", "total_correlation", "dual_total_correlation", "s_information")
@@ -24,7 +24,10 @@ def persistence_pairs(land: Landscape, measure: str, max_dimension: int) -> list
     n = len(land.columns)
     top_order = min(n, max_dimension + 2)  # the classes of a dimension die by simplices of the next
     _check(land, measure, top_order)
-    tree = optional_module("gudhi").SimplexTree()
+    with needing("gudhi", "Persistence"):
+        import gudhi
+
+    tree = gudhi.SimplexTree()
     for order, values in enumerate(_filtration(land, measure, top_order), 1):
         tree.insert_batch(Block.whole(n, order).subsets().T, values)
     tree.compute_persistence(homology_coeff_field=2, persistence_dim_max=n == 1)

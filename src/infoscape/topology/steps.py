@@ -1,7 +1,5 @@
 """A step adds one column to a set. Its drop is the set's co-information given that column."""
 
-from math import log2
-
 import numpy as np
 
 from infoscape.data.columns import Array
@@ -31,7 +29,7 @@ class Steps:
             return np.empty(0)
         sweep = Sweep(self._model, MEASURES[measure], [block_of_columns(self._model, self.members[subsets])])
         require_fit(lambda _: sweep.demand(), 1, self.runner.threads, "Use a lower max_order, or fewer columns.")
-        return self._in_units(sweep.only_stage(self.runner).collect().values)
+        return self.land._from_bits(sweep.only_stage(self.runner).collect().values)
 
     def drops(self, sets: Array, added: Array) -> Array:
         """The co-information of each set given its added column, estimated directly."""
@@ -54,10 +52,7 @@ class Steps:
         return self._estimate("mutual_information", self.land.estimator.model(dataset, roles))
 
     def _estimate(self, measure: str, model: Model) -> float:
-        return float(self._in_units(estimate_all_members(model, MEASURES[measure], self.runner).values)[0])
+        return float(self.land._from_bits(estimate_all_members(model, MEASURES[measure], self.runner).values)[0])
 
     def _positions(self, places: Array | list[int]) -> tuple[int, ...]:
         return tuple(sorted(self.members[places].tolist()))
-
-    def _in_units(self, bits: Array) -> Array:
-        return bits / log2(self.land.base)

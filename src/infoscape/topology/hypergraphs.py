@@ -10,7 +10,11 @@ from infoscape.errors import InfoscapeError
 from infoscape.results.landscapes import Landscape
 from infoscape.results.scans import Hits
 from infoscape.topology.complexes import InformationComplex, Subset
-from infoscape.topology.extras import optional_module
+from infoscape.topology.thresholds import check_threshold
+from infoscape.topology.extras import needing
+from infoscape.lattice.ranks import unrank
+
+MOST_EDGES = 1_000_000
 
 
 class Hypergraph(NamedTuple):
@@ -22,19 +26,29 @@ class Hypergraph(NamedTuple):
 
     @classmethod
     def of(cls, result: Any, measure: str, order: int, threshold: float | None) -> "Hypergraph":
+        check_threshold(threshold)
         if isinstance(result, InformationComplex):
             nodes = tuple(name for (name,) in result.faces(1))
             return cls(nodes, [(facet, {}) for facet in result.facets], {"method": result.method}, is_complex=True)
         if isinstance(result, Landscape):
-            values = result.values(measure, order)
-            kept = _is_kept(values, threshold)
-            pairs = zip(result.subsets(order)[kept].tolist(), values[kept].tolist(), strict=True)
-            edges = [(result._dataset.names(subset), {"weight": value}) for subset, value in pairs]
-            return cls(result.columns, edges, {"measure": measure, "method": result.method})
+            return cls._of_landscape(result, measure, order, threshold)
         if isinstance(result, Hits):
             metadata = {"measure": result.measure, "method": result.method}
             return cls._of_table(result.table, threshold)._replace(metadata=metadata)
         return cls._of_table(result, threshold)
+
+    @classmethod
+    def _of_landscape(cls, land: Landscape, measure: str, order: int, threshold: float | None) -> "Hypergraph":
+        values, names = land.values(measure, order), np.fromiter(land.columns, object)
+        if len(kept := np.flatnonzero(_is_kept(values, threshold))) > MOST_EDGES:
+            enough = np.partition(np.abs(values[kept]), -MOST_EDGES // 2)[-MOST_EDGES // 2]
+            raise InfoscapeError(
+                f"That would be {len(kept):,} edges, and the limit is {MOST_EDGES:,}. Pass threshold={enough:.3g} "
+                "or more, or export a scan."
+            )
+        pairs = zip(names[unrank(kept, len(names), order)].tolist(), values[kept].tolist(), strict=True)
+        edges = [(tuple(subset), {"weight": value}) for subset, value in pairs]
+        return cls(land.columns, edges, {"measure": measure, "method": land.method})
 
     @classmethod
     def _of_table(cls, table: Any, threshold: float | None) -> "Hypergraph":
@@ -49,7 +63,12 @@ class Hypergraph(NamedTuple):
 
     def as_graph(self) -> Any:
         """Pairs become edges. With any other size, each subset becomes a node that is joined to its members."""
-        graph = optional_module("networkx").Graph(**self.metadata)
+        with needing("networkx", "A graph"):
+            import networkx
+
+        if None in self.nodes:
+            raise InfoscapeError("NetworkX cannot name a node None. Rename that column.")
+        graph = networkx.Graph(**self.metadata)
         if all(len(members) == 2 for members, _ in self.edges):
             graph.add_nodes_from(self.nodes)
             graph.add_edges_from((*members, attributes) for members, attributes in self.edges)
@@ -61,6 +80,8 @@ class Hypergraph(NamedTuple):
 
     def as_hif(self) -> dict[str, Any]:
         labels = {name: _label(name) for name in self.nodes}
+        if len(set(labels.values())) < len(labels):
+            raise InfoscapeError("Two columns have one name once it is written as text. Rename one.")
         edges = []
         for index, (_, attributes) in enumerate(self.edges):
             others = {key: _strict(value) for key, value in attributes.items()}
