@@ -10,9 +10,7 @@ from infoscape.topology.complexes import InformationComplex
 from infoscape.topology.hypergraphs import Hypergraph
 
 
-def to_networkx(
-    result: Any, *, measure: str = "co_information", order: int = 2, threshold: float | None = None
-) -> Any:
+def to_networkx(result: Any, *, measure: str = "co_information", order: int = 2, threshold: float | None = None) -> Any:
     """A result as a NetworkX graph. It needs the extra "networkx".
 
     Pairs become edges, with their value as `weight`. Subsets of any other size give a bipartite graph, in which
@@ -53,5 +51,3 @@ def to_hif(
         except OSError as error:
             raise InfoscapeError(f"Cannot write {str(path)!r}: {error.strerror}. Choose another path.") from None
     return document
-
-

@@ -45,5 +45,3 @@ def _image_stack(images: Any) -> Array:
             f"images has shape {stack.shape}. Pass images by height by width; for one image, pass image[None]."
         )
     return stack if stack.ndim == 4 else stack[..., None]
-
-

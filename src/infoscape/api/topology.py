@@ -1,14 +1,15 @@
 """Paths, complexes and persistence of a landscape."""
 
-import json
 from dataclasses import replace
-from math import comb, inf
-from numbers import Real
-from pathlib import Path
+from functools import partial
+from math import comb
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from infoscape.api.exports import to_hif as to_hif
+from infoscape.api.exports import to_networkx as to_networkx
+from infoscape.api.images import patches as patches
 from infoscape.api.landscapes import landscape
 from infoscape.api.preparation import Table, announce, table_question
 from infoscape.api.quantities import Options
@@ -19,22 +20,18 @@ from infoscape.engine.runner import Runner
 from infoscape.errors import InfoscapeError, check_choice, listing, share, whole_number
 from infoscape.estimators.binned import Binned
 from infoscape.estimators.choice import chosen
-from infoscape.files.folders import PathLike
+from infoscape.heuristics.pools import Extend, extending
+from infoscape.heuristics.updates import extensions_of
+from infoscape.lattice.measures import MEASURES
 from infoscape.results.details import checked_base, details_of
 from infoscape.results.landscapes import Landscape
 from infoscape.topology.complexes import InformationComplex
 from infoscape.topology.descent import STEP_SECONDS, Descent, closure
-from infoscape.topology.thresholds import check_threshold
-from infoscape.heuristics.pools import Extend, extending
-from infoscape.heuristics.updates import extensions_of
-from infoscape.lattice.measures import MEASURES
-from functools import partial
-from infoscape.api.exports import to_hif as to_hif, to_networkx as to_networkx
-from infoscape.api.images import patches as patches
 from infoscape.topology.noise import SlopeTest
 from infoscape.topology.paths import GreedyWalk, paths_frame
 from infoscape.topology.persistence import DISTANCE, MONOTONE, persistence_pairs
 from infoscape.topology.steps import Steps
+from infoscape.topology.thresholds import check_threshold
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,5 +9,3 @@ from infoscape.errors import InfoscapeError
 def check_threshold(threshold: object) -> None:
     if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) < inf):
         raise InfoscapeError(f"threshold must be None or a finite number of at least 0, not {threshold!r}.")
-
-
