@@ -43,7 +43,9 @@ def test_any_frame_keeps_names_kinds_and_gaps(make, rng):
         (np.arange(100.0)[::-1] + 7, "identifier"),
         (np.arange(100).astype(str), "identifier"),
         (pd.Categorical(np.arange(100) % 30), "categorical"),
-        (np.arange(100).astype("datetime64[D]")[::-1].astype("datetime64[s]"), "continuous"),
+        (np.arange(100).astype("datetime64[D]")[::-1].astype("datetime64[s]"), "identifier"),
+        (pd.bdate_range("2024-01-01", periods=100, tz="Europe/Paris"), "identifier"),
+        (pd.to_datetime(np.arange(100) ** 2, unit="D").date, "continuous"),
         (np.ma.masked_less(np.arange(100) % 22, 2), "discrete"),
     ],
 )

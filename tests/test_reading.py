@@ -1,5 +1,8 @@
 """Text files as people save them."""
 
+import gzip
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,6 +38,7 @@ SAVED_FORMS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "titles": "Trees of the park,,\nExported on Monday\n\n" + CLEAN,
+    "many comments": "# written by a program, with care\n" * 300 + "\n" * 300 + CLEAN,
     "blank rows": CLEAN.replace("3\n", "3\n\n,,\n") + "\n\n",
     "index": EXPECTED.to_csv(),
     "row names": EXPECTED.to_csv(index_label=False),
@@ -80,8 +84,50 @@ def test_numbers_can_be_declared_labels(read):
         ("a,a\n1,2\n", "names 'a' more than once"),
         ("x\n1,5\n2,5\n3,25\n", "decimal comma or two columns"),
         (bytes(range(256)), "not text"),
+        (",,\n,,\n", "empty"),
+        (CLEAN + 'oak,1,"2\noak,2,3\n', "Line 7 opens a quotation mark"),
+        (EXPECTED.to_json(orient="records", lines=True), "JSON"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
     ],
 )
 def test_a_bad_file_is_named(read, content, message):
     with pytest.raises(isc.InfoscapeError, match=message):
         read(content)
+
+
+def test_lines_may_be_very_long(read):
+    names = [f"{'gene' * 50}{j}" for j in range(1000)]
+    table = read("\n".join([",".join(["a|b", *names]), "1," * 1000 + "2", "3," * 1000 + "4"]))
+    assert table[names[-1]].tolist() == [2, 4]
+
+
+def test_a_row_of_spelled_gaps_keeps_its_place_in_time(read):
+    assert read("a,b\n1,2\nNA,NA\n\n3,4\n")["a"].fillna(0).tolist() == [1, 0, 3]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y/%m/%d %H:%M", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y"])
+def test_dates_are_times(read, form):
+    days = pd.Series(pd.to_datetime(["2024-03-01", None, "2023-12-31", "2024-01-02"]))
+    table = read(pd.DataFrame({"day": days.dt.strftime(form), "n": range(4)}).to_csv(index=False))
+    assert table["day"].tolist() == days.tolist()
+
+
+def test_dates_with_two_readings_stay_labels(read):
+    with pytest.warns(isc.InfoscapeWarning, match="both day/month and month/day"):
+        assert read("day,n\n01/02/2024,1\n03/01/2024,2\n")["day"].tolist() == ["01/02/2024", "03/01/2024"]
+
+
+def test_a_zip_of_one_table_is_unpacked(tmp_path):
+    EXPECTED.to_csv(tmp_path / "table.zip", index=False)
+    pd.testing.assert_frame_equal(isc.read(tmp_path / "table.zip"), EXPECTED, check_dtype=False)
+
+
+def test_a_table_beyond_memory_is_refused_before_it_is_parsed(read, monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=10**8))
+    with pytest.raises(isc.InfoscapeError, match="GB of memory"):
+        read(gzip.compress(b"1,2,3,4\n" * 2_000_000, 1))
+
+
+def test_examples_can_come_with_their_label():
+    assert isc.read("example:iris+target")["target"].value_counts()["setosa"] == 50
+    assert isc.read("example:diabetes+target").shape == (442, 11)

@@ -1,6 +1,6 @@
 """Information in time: what series store, and what they pass to each other."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, Unpack
@@ -12,9 +12,10 @@ from infoscape.api.inference import significance
 from infoscape.api.quantities import Options
 from infoscape.api.series import Lagged, Series, SeriesOptions
 from infoscape.data.lags import lagged_name
+from infoscape.data.tables import RawColumn
 from infoscape.engine.sweep import Sweep
 from infoscape.engine.values import block_of_columns
-from infoscape.errors import InfoscapeError, check_choice, whole_number
+from infoscape.errors import InfoscapeError, check_choice, listing, whole_number
 from infoscape.results.quantities import Significance
 
 if TYPE_CHECKING:
@@ -31,15 +32,29 @@ def lagged(data: Any, lags: int | Iterable[int] = 1, *, columns: Any = None, sub
     import pandas as pd
 
     series = Series(data, None, None, subject, columns=columns)
-    table = {c.name: pd.Series(c.values, dtype="category" if c.categorical else None) for c in series.raw}
+    table = data if isinstance(data, pd.DataFrame) else _as_frame(series.raw, data)
+    for position in series.subject:
+        table = table.copy(deep=False)
+        table[series.raw[position].name] = pd.Categorical(series.raw[position].values)
+    sources = table if series.sources == tuple(range(table.shape[1])) else table.iloc[:, list(series.sources)]
+    each_subject = sources.groupby(series.timeline.subjects) if series.subject else sources
+    parts, names = [table], table.columns.tolist()
     for lag in dict.fromkeys(lags if isinstance(lags, Iterable) else [lags]):
-        rows = series.timeline.earlier(whole_number("A lag", lag))
-        for name in (series.raw[j].name for j in series.sources):
-            if lagged_name(name, lag) in table:
-                raise InfoscapeError(f"The table already has {lagged_name(name, lag)!r}. Choose others with columns=.")
-            table[lagged_name(name, lag)] = table[name].reindex(rows).reset_index(drop=True)
-    frame = pd.DataFrame(table)
-    return frame.set_axis(data.index) if isinstance(data, pd.DataFrame | pd.Series) else frame
+        parts.append(each_subject.shift(whole_number("A lag", lag)))
+        names += [lagged_name(series.raw[j].name, lag) for j in series.sources]
+    frame = pd.concat(parts, axis=1, ignore_index=True)
+    frame.columns = pd.Index(names, tupleize_cols=False)
+    if not frame.columns.is_unique:
+        repeated = listing(frame.columns[frame.columns.duplicated()])
+        raise InfoscapeError(f"The table already has {repeated}. Choose others with columns=.")
+    return frame
+
+
+def _as_frame(raw: Sequence[RawColumn], data: Any) -> "pd.DataFrame":
+    import pandas as pd
+
+    columns = {c.name: pd.Categorical(c.values) if c.categorical else c.values for c in raw}
+    return pd.DataFrame(columns, data.index if isinstance(data, pd.Series) else None)
 
 
 def transfer_entropy(

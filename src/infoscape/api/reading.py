@@ -24,6 +24,7 @@ def read(
     """The table in a file: text, a workbook, Parquet, NumPy, MATLAB, PLINK or AnnData.
 
     `path` may also be "-" for standard input, or "example:iris", "example:diabetes" or "example:digits".
+    "example:iris+target" and the like add the label, as the column "target".
 
     Parameters
     ----------
@@ -41,7 +42,9 @@ def read(
     wanted = None if columns is None else _listed(columns)
     labels = [] if categorical is None else _listed(categorical)
     table = read_table(path, Choices(header, sheet, variables_in_rows, labels, wanted))
-    names = Names(table.columns)
+    if wanted is None and not labels:
+        return table
+    names = Names(table.columns.tolist())
     for position in names.positions(labels):
         table[table.columns[position]] = table.iloc[:, position].astype("category")
     return table if wanted is None else table.iloc[:, list(names.positions(wanted))]

@@ -45,6 +45,9 @@ def run(arguments: Sequence[str]) -> int:
         except (CycloptsError, InfoscapeError) as error:
             say(f"Error: {error}")
             return BAD_INPUT
+        except MemoryError:
+            say("Error: The job does not fit in memory. Use fewer rows or columns, or a lower order.")
+            return BAD_INPUT
         except KeyboardInterrupt:
             say("Interrupted.")
             return INTERRUPTED

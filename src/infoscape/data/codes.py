@@ -1,6 +1,7 @@
 """Raw values as their ascending distinct levels, and each row's code among those."""
 
 from collections.abc import Hashable
+from datetime import date
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -29,7 +30,7 @@ def translated(codes: Array, new_codes: Array, n_levels: int) -> Array:
 
 
 def encode(name: Hashable, values: Array) -> tuple[Array, Array]:
-    """The levels, which are numbers, booleans or text, and the codes."""
+    """The levels, which are numbers, times, booleans or text, and the codes."""
     if isinstance(values, np.ma.MaskedArray):
         return _with_gaps(name, values.data, np.ma.getmaskarray(values))
     values = np.ascontiguousarray(values)
@@ -37,7 +38,8 @@ def encode(name: Hashable, values: Array) -> tuple[Array, Array]:
         case "f" if (gaps := np.isnan(values)).any():
             return _with_gaps(name, values, gaps)
         case "m" | "M":
-            return _with_gaps(name, values.astype(np.int64), np.isnat(values))
+            ticks, codes = _with_gaps(name, values.astype(np.int64), np.isnat(values))
+            return ticks.astype(values.dtype), codes
         case "O" | "T":
             return _from_objects(name, values.astype(object, copy=False))
         case "c" | "V":
@@ -62,11 +64,14 @@ def _from_objects(name: Hashable, values: Array) -> tuple[Array, Array]:
         raise InfoscapeError(
             f"Column {name!r} holds lists or other containers. Pass one value in each cell, and rows of equal length."
         ) from None
-    number_types = {kind for kind in set(map(type, distinct)) if issubclass(kind, Real | Decimal)} - {bool}
+    types = set(map(type, distinct))
+    number_types = {kind for kind in types if issubclass(kind, Real | Decimal)} - {bool}
     is_number = [type(value) in number_types for value in distinct]
     if all(is_number):
         whole = all(isinstance(value, int | np.integer) and abs(int(value)) < 2**63 for value in distinct)
         levels, ranks = encode(name, distinct.astype(np.int64 if whole else float))
+    elif all(issubclass(kind, date) for kind in types):
+        levels, ranks = encode(name, pd.to_datetime(distinct, utc=True, errors="coerce").tz_localize(None).to_numpy())
     elif sum(is_number) > max(MOST_DISCRETE_LEVELS, len(distinct) / 2):
         stray = is_number.index(False)
         raise InfoscapeError(

@@ -15,6 +15,7 @@ from infoscape.data.codes import code_type, encode, translated
 Kind = Literal["categorical", "discrete", "continuous", "identifier"]
 
 IDENTIFIER_SHARE = 0.9
+LONGEST_REGULAR_STEP = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +93,18 @@ def make_column(name: Hashable, values: Array, categorical: bool, weights: Array
     """Encode raw values and decide their kind."""
     levels, codes = encode(name, values)
     rows = int(np.count_nonzero(codes >= 0) if weights is None else weights[codes >= 0].sum())
+    is_time = levels.dtype.kind in "mM"
+    levels = levels.astype(np.int64) if is_time else levels
     is_label = categorical or levels.dtype.kind not in "iuf"
-    return Column(name, _kind(levels, rows, is_label), codes, levels, is_label)
+    kind = _kind(levels, rows, is_label)
+    is_clock = is_time and kind == "continuous" and len(levels) == rows and _is_regular(levels)
+    return Column(name, "identifier" if is_clock else kind, codes, levels, is_label)
+
+
+def _is_regular(times: Array) -> bool:
+    """As days, months and working days are, which only count the rows."""
+    steps = np.diff(times).astype(float)
+    return bool(steps.max() <= LONGEST_REGULAR_STEP * steps.min())
 
 
 def _kind(levels: Array, rows: float, is_label: bool) -> Kind:

@@ -1,6 +1,7 @@
 """Earlier values of columns. Time is the order of each subject's rows."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -28,26 +29,29 @@ class Timeline:
         if len(subject) > 1:
             raise InfoscapeError("subject is one column, with a label for each row.")
         self._raw = raw
-        self._subjects = subject_codes(raw[subject[0]])[0] if subject else np.zeros(len(raw[0].values), int)
-        self._ordered = np.argsort(self._subjects, kind="stable")
+        self.subjects = subject_codes(raw[subject[0]])[0] if subject else np.zeros(len(raw[0].values), np.int8)
 
-    def earlier(self, lag: int) -> Array:
+    @cached_property
+    def _ordered(self) -> Array:
+        return np.argsort(self.subjects, kind="stable")
+
+    def _earlier(self, lag: int) -> Array:
         """For each row, the one `lag` steps before it in its subject, or -1."""
         rows = np.full(len(self._ordered), -1)
         now, before = self._ordered[lag:], self._ordered[: max(0, len(rows) - lag)]
-        rows[now] = np.where(self._subjects[now] == self._subjects[before], before, -1)
+        rows[now] = np.where(self.subjects[now] == self.subjects[before], before, -1)
         return rows
 
     def copies(self, wanted: Sequence[tuple[int, int]]) -> list[RawColumn]:
         """A copy for each (position, lag), on the rows that have a past as long as the longest lag."""
         reach = max(lag for _, lag in wanted)
-        has_past = self.earlier(reach) >= 0
+        has_past = self._earlier(reach) >= 0
         if has_past.sum() < 2:
             raise InfoscapeError(
                 f"No series is long enough to look {reach:,} rows back. Use a shorter history or delay, "
                 "and pass one row for each time step."
             )
-        rows = {lag: self.earlier(lag)[has_past] for lag in {lag for _, lag in wanted}}
+        rows = {lag: self._earlier(lag)[has_past] for lag in {lag for _, lag in wanted}}
         columns = ((self._raw[position], lag) for position, lag in wanted)
         return [RawColumn(lagged_name(c.name, lag), c.values[rows[lag]], c.categorical) for c, lag in columns]
 

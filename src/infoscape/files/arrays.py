@@ -1,6 +1,6 @@
 """Files that hold named arrays: NumPy's and MATLAB's."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ from infoscape.data.columns import Array
 from infoscape.errors import InfoscapeError
 from infoscape.files.choices import Choices
 from infoscape.files.libraries import reading
+from infoscape.files.memory import require_memory
 from infoscape.files.workbooks import sheet_named
 
 if TYPE_CHECKING:
@@ -20,6 +21,9 @@ MATLAB_NUMBERS = (b"double", b"single", b"logical", b"int", b"uint")
 
 def read_numpy(path: Path, choices: Choices) -> "pd.DataFrame":
     with reading("NumPy arrays of numbers or text", "numpy"), open(path, "rb") as file:
+        if not file.peek().startswith((np.lib.format.MAGIC_PREFIX, b"PK")):
+            raise InfoscapeError("It is not a NumPy file. Save it with np.save, or give it the suffix of its format.")
+        require_memory(path.stat().st_size)
         content = np.load(file, allow_pickle=False)
         arrays = {path.stem: content} if isinstance(content, np.ndarray) else dict(content)
     return _table(arrays, choices)
@@ -76,14 +80,15 @@ def _table(arrays: Mapping[str, Array], choices: Choices) -> "pd.DataFrame":
     matrices = [name for name, array in arrays.items() if array.shape[1] > 1]
     rows, width = arrays[matrices[0]].shape if matrices else next(iter(arrays.values())).shape
     headers = [name for name, array in arrays.items() if array.dtype.kind in "US" and len(array) == width != rows]
-    header = arrays.pop(headers[0])[:, 0].astype(str).tolist() if headers else None
+    header = _decoded(arrays.pop(headers[0])[:, 0]).tolist() if headers else None
     if len(matrices) > 1 or any(len(array) != rows for array in arrays.values()):
         shapes = ", ".join(f"{name!r} ({len(array)} x {array.shape[1]})" for name, array in arrays.items())
         raise InfoscapeError(f"Its arrays do not make one table: {shapes}. Choose one with the sheet option.")
-    named = [column for name, array in arrays.items() for column in _columns(name, array, header)]
-    if len(columns := dict(named)) < len(named):
+    parts = [_frame(name, array, header) for name, array in arrays.items()]
+    table = pd.concat(parts, axis=1) if len(parts) > 1 else parts[0]
+    if not table.columns.is_unique:
         raise InfoscapeError("Some columns share a name. Choose one array with the sheet option.")
-    return pd.DataFrame({name: c.astype(str) if c.dtype.kind == "S" else c for name, c in columns.items()})
+    return table
 
 
 def _two_dimensional(name: str, array: Array, variables_in_rows: bool) -> Array:
@@ -93,7 +98,15 @@ def _two_dimensional(name: str, array: Array, variables_in_rows: bool) -> Array:
     return array[:, None] if array.ndim == 1 else array.T if variables_in_rows else array
 
 
-def _columns(name: str, array: Array, header: list[str] | None) -> Iterator[tuple[Hashable, Array]]:
-    if array.dtype.names:
-        return ((field, array[field][:, 0]) for field in array.dtype.names)
-    return zip([name] if array.shape[1] == 1 else header or range(array.shape[1]), array.T, strict=True)
+def _frame(name: str, array: Array, header: list[str] | None) -> "pd.DataFrame":
+    import pandas as pd
+
+    if not array.dtype.names:
+        return pd.DataFrame(_decoded(array), columns=[name] if array.shape[1] == 1 else header, copy=False)
+    if array.shape[1] > 1 or any(array.dtype[field].kind == "V" for field in array.dtype.names):
+        raise InfoscapeError(f"The records of {name!r} are nested. Save one list of records, with one value a field.")
+    return pd.DataFrame({field: _decoded(array[field][:, 0]) for field in array.dtype.names})
+
+
+def _decoded(array: Array) -> Array:
+    return np.strings.decode(array, "utf-8", "backslashreplace") if array.dtype.kind == "S" else array

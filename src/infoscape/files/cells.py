@@ -1,16 +1,16 @@
-"""What the text of a cell means: a number, a gap or a label."""
+"""What the text of a cell means: a number, a date, a gap or a label."""
 
 import re
-from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from infoscape.data.codes import Array
 from infoscape.errors import InfoscapeError
+from infoscape.files.dates import as_dates, looks_like_date
 
-if TYPE_CHECKING:
-    import pandas as pd
-
+JUDGED_CELLS = 500
 GAPS = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "#N/A", "<NA>", "\\N", "?"})
 GAPS_AMONG_NUMBERS = frozenset(
     {"na", "n.a.", "n/a", "nan", "null", "none", "nil", "missing", ".", "..", "-", "--", "\u2013", "\u2014"}
@@ -38,31 +38,48 @@ def parse_number(text: str, decimal: str) -> float | None:
     return float(re.sub(r"[^-\d.]", "", text)) if _GROUPED.fullmatch(text) else None
 
 
+@lru_cache(maxsize=1024)
 def looks_numeric(text: str) -> bool:
-    return parse_number(text, ".") is not None or parse_number(text, ",") is not None
+    return bool(_PLAIN.fullmatch(text)) or parse_number(text, ".") is not None or parse_number(text, ",") is not None
 
 
-def interpret(name: Hashable, texts: "pd.Series[str]", decimal: str, place_of: Callable[[int], str]) -> "pd.Series":
-    """Numbers if the column's cells are numbers, else labels without their padding."""
+def mostly_numbers(cells: Sequence[str]) -> bool:
+    return 2 * sum(map(looks_numeric, cells)) > len(cells)
+
+
+def interpret(name: Hashable, texts: Array, decimal: str, place_of: Callable[[int], str], is_label: bool) -> Array:
+    """Numbers or dates if the column's cells are, else labels without their padding."""
     import pandas as pd
 
     codes, distinct = pd.factorize(texts)
-    cells = [str(cell).strip() for cell in distinct.tolist()]
-    # A sample settles a column of labels without parsing each of them.
-    sample = [cell for cell in texts.iloc[:: len(texts) // 500 + 1].dropna().astype(str) if not is_gap(cell)]
-    if sample and 2 * sum(map(looks_numeric, sample)) <= len(sample):
-        labels = np.array([*(None if cell in GAPS else cell for cell in cells), None], object)
-        return pd.Series(labels[codes], texts.index)
-    counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:]
+    cells = [str(cell).strip() for cell in distinct]
+    values = None
+    if not is_label:
+        # A sample settles a column of labels without parsing each of them.
+        sampled = codes[:: len(codes) // JUDGED_CELLS + 1].tolist()
+        gaps = {-1, *(code for code in set(sampled) if code >= 0 and is_gap(cells[code]))}
+        sample = [cells[code] for code in sampled if code not in gaps]
+        if not sample or mostly_numbers(sample):
+            values = _numbers(name, cells, codes, decimal, place_of)
+        elif looks_like_date(sample[0]):
+            values = as_dates(name, [*(None if is_gap(cell) else cell for cell in cells), None])
+    if values is None:
+        values = np.array([*(None if cell in GAPS else cell for cell in cells), None], object)
+    return values[codes]
+
+
+def _numbers(name: Hashable, cells: list[str], codes: Array, decimal: str, place_of: Callable[[int], str]) -> Array:
+    """One for each distinct cell, and a last for gaps. The column's own decimal mark beats the table's."""
     present = np.array([not is_gap(cell) for cell in cells], bool)
-    readings = [
-        np.array([parse_number(cell, mark) for cell in cells], float) for mark in (decimal, ",."[decimal == ","])
-    ]
-    numbers = max(readings, key=lambda reading: counts[~np.isnan(reading)].sum())
+    numbers = np.array([parse_number(cell, decimal) for cell in cells], float)
+    if np.isnan(numbers[present]).any():
+        counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:]
+        other = np.array([parse_number(cell, ",."[decimal == ","]) for cell in cells], float)
+        numbers = max(numbers, other, key=lambda reading: counts[~np.isnan(reading)].sum())
     if (stray := present & np.isnan(numbers)).any():
         cell = int(stray.argmax())
         raise InfoscapeError(
             f"Column {name!r} holds numbers, but {place_of(int(np.argmax(codes == cell)))} has {cells[cell]!r}. "
             "Correct or empty that cell, or declare the column categorical."
         )
-    return pd.Series(np.append(numbers, np.nan)[codes], texts.index)
+    return np.append(numbers, np.nan)

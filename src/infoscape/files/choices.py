@@ -14,6 +14,8 @@ class Choices(NamedTuple):
     """If only some columns will be used: those. The others are not checked."""
 
 
-def is_listed(position: int, names: Sequence[Hashable], keys: Collection[Hashable]) -> bool:
-    """Whether a key is this column's name, or its position and no other column's name."""
-    return names[position] in keys or (position in keys and position not in names)
+def listed(names: Sequence[Hashable], keys: Collection[Hashable]) -> set[int]:
+    """The columns that the keys give: by name, or else by position. Unknown keys are refused later."""
+    positions: dict[Hashable, int] = {j: j for j in range(len(names))}
+    positions |= {name: j for j, name in enumerate(names)}
+    return {positions[key] for key in keys if key in positions}

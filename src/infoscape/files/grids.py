@@ -3,13 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from infoscape.errors import InfoscapeError, listing
-from infoscape.files.cells import is_gap, looks_numeric
+from infoscape.files.cells import is_gap, looks_numeric, mostly_numbers
 
 Grid = Sequence[Sequence[str]]
+
+JUDGED_COLUMNS = 64
+JUDGED_ROWS = 50
 
 
 class Layout(NamedTuple):
@@ -22,18 +25,31 @@ class Layout(NamedTuple):
 
 
 def filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
+
+
+def is_content(row: Sequence[str]) -> bool:
+    """Whether it is neither blank nor a comment."""
+    return any(map(str.strip, row)) and not row[0].startswith("#")
+
+
+def without_comments(grid: Grid) -> list[int]:
+    """Where the rows of content are. If nearly all start with #, that is part of their first cell."""
+    rows = [index for index, row in enumerate(grid) if is_content(row)]
+    return rows if len(rows) > 1 else [index for index, row in enumerate(grid) if filled(row)]
 
 
 def table_rows(grid: Grid) -> list[int]:
     """Where the rows are that are neither blank nor titles."""
-    rows = [index for index, row in enumerate(grid) if filled(row)]
+    rows = [index for index, row in enumerate(grid) if any(map(str.strip, row))]
     if not rows:
         raise InfoscapeError("The file is empty.")
-    usual = sorted(filled(grid[index]) for index in rows)[len(rows) * 3 // 4]
-    while len(rows) > 1 and _is_title(grid[rows[0]], usual, grid[rows[1]], is_set_apart=rows[1] > rows[0] + 1):
-        rows.pop(0)
-    return rows
+    content = without_comments(grid)
+    sizes = sorted(filled(grid[index]) for index in content[:: 1 + len(content) // JUDGED_ROWS])
+    for start, (row, following) in enumerate(pairwise(rows)):
+        if not _is_title(grid[row], sizes[len(sizes) * 3 // 4], grid[following], is_set_apart=following > row + 1):
+            return rows[start:]
+    return rows[-1:]
 
 
 def find_layout(grid: Grid, header: bool | None) -> Layout:
@@ -50,7 +66,7 @@ def find_layout(grid: Grid, header: bool | None) -> Layout:
         if not ends_blank and len({row[0] for row in body}) < len(body):
             raise InfoscapeError(f"The header has {len(top)} cells, but the rows have {width}. Name every column.")
         top = [*top, ""] if ends_blank else ["", *top]
-    if repeated := [name for name, count in Counter(top).items() if name and count > 1]:
+    if repeated := [name for name, times in Counter(top).items() if name and times > 1]:
         raise InfoscapeError(f"The header names {listing(repeated)} more than once. Give each column its own name.")
     margin = _margin([top, *body])
     labels = [row[margin] for row in body if margin < len(row)]
@@ -60,7 +76,7 @@ def find_layout(grid: Grid, header: bool | None) -> Layout:
 
 def _margin(rows: Grid) -> int:
     """How many columns on the left are blank."""
-    return min(next(j for j, cell in enumerate(row) if cell.strip()) for row in rows)
+    return next(j for j in count() if any(j < len(row) and row[j].strip() for row in rows))
 
 
 def turned(grid: Grid) -> Grid:
@@ -100,11 +116,12 @@ def _is_header(top: Sequence[str], body: Grid) -> bool:
     if _is_numbered_header(top, body):
         return True
     votes = []
-    for position, cell in enumerate(top):
+    for position in sorted({*range(len(top))[:JUDGED_COLUMNS], *range(len(top))[-JUDGED_COLUMNS:]}):
+        cell = top[position]
         below = [row[position].strip() for row in body if position < len(row) and not is_gap(row[position])]
         if is_gap(cell) or not below:
             continue
-        if 2 * sum(map(looks_numeric, below)) > len(below):
+        if mostly_numbers(below):
             if not looks_numeric(cell):
                 return True
             votes.append(False)
@@ -122,5 +139,5 @@ def _is_numbered_header(top: Sequence[str], body: Grid) -> bool:
     steps = {int(right) - int(left) for left, right in pairwise(cells)}
     if len(steps) > 1 or min(steps) < 1:
         return False
-    has_fractions = any(re.search(r"[.,]", cell) for row in body for cell in row[start:])
+    has_fractions = any(re.search(r"[.,]", cell) for row in body for cell in row[start:JUDGED_COLUMNS])
     return len(cells) > 5 or (cells[0] == "0" and (has_fractions or not top[0])) or (len(cells) > 2 and has_fractions)

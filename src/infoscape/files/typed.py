@@ -1,19 +1,21 @@
 """Files whose columns come with names and types: Parquet, PLINK and AnnData."""
 
 from collections import Counter
+from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from infoscape.errors import InfoscapeError
 from infoscape.files.choices import Choices
 from infoscape.files.libraries import reading
+from infoscape.files.memory import require_memory
 from infoscape.files.workbooks import sheet_named
 
 if TYPE_CHECKING:
     import pandas as pd
 
-COPIES = 3
-"""How many times over a table must fit in memory to be read and encoded."""
+BYTES_PER_CELL = 12
+"""To read and encode a value of the formats that are compact on disk."""
 
 
 def read_parquet(path: Path, choices: Choices) -> "pd.DataFrame":
@@ -23,7 +25,10 @@ def read_parquet(path: Path, choices: Choices) -> "pd.DataFrame":
         table = pd.read_parquet(path, engine="pyarrow")
     if choices.variables_in_rows:
         return transposed(table)
-    return table.reset_index(drop=not all(name is not None and name not in table for name in table.index.names))
+    if all(name is not None and name not in table for name in table.index.names):
+        return table.reset_index()
+    table.index = pd.RangeIndex(len(table))
+    return table
 
 
 def transposed(table: "pd.DataFrame") -> "pd.DataFrame":
@@ -42,7 +47,7 @@ def read_plink(path: Path, choices: Choices) -> "pd.DataFrame":
         from bed_reader import open_bed
 
         with open_bed(path) as bed:
-            _require_memory(*bed.shape)
+            require_memory(BYTES_PER_CELL * prod(bed.shape))
             names = _distinct(bed.sid.tolist())
             table = pd.DataFrame(bed.read(dtype="float32"), columns=names, copy=False)
             sex, phenotype = pd.Series(bed.sex), pd.to_numeric(pd.Series(bed.pheno), errors="coerce")
@@ -60,7 +65,7 @@ def read_anndata(path: Path, choices: Choices) -> "pd.DataFrame":
 
         content = read_h5ad(path)
         layer = None if choices.sheet is None else sheet_named(choices.sheet, list(content.layers))
-        _require_memory(*content.shape)
+        require_memory(BYTES_PER_CELL * prod(content.shape))
         table: pd.DataFrame = content.to_df(layer).reset_index(drop=True)
     table.columns = _distinct(table.columns.tolist())
     return table.join(content.obs.reset_index(drop=True), rsuffix=" (obs)")
@@ -75,15 +80,3 @@ def _distinct(names: list[str]) -> list[str]:
 def _refuse_transposing(choices: Choices) -> None:
     if choices.variables_in_rows:
         raise InfoscapeError("This format says which side holds the variables. Leave out variables in rows.")
-
-
-def _require_memory(rows: int, columns: int) -> None:
-    """These formats are compact on disk."""
-    import psutil
-
-    needed, free = COPIES * 4 * rows * columns, psutil.virtual_memory().available
-    if needed > free:
-        raise InfoscapeError(
-            f"Its {rows:,} x {columns:,} values need {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
-            "is free. Save fewer variables to a new file."
-        )

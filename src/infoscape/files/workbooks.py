@@ -12,7 +12,8 @@ from infoscape.files.libraries import reading
 if TYPE_CHECKING:
     import pandas as pd
 
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+ZIP_SIGNATURE = b"PK\x03\x04"
+SIGNATURES = (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0")
 """How xlsx, xlsb and ods files start, and how xls files do."""
 
 
