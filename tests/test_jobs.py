@@ -45,7 +45,7 @@ def test_a_scan_keeps_the_extremes_of_each_order(rng, small_blocks):
 
 def test_a_scan_leaves_out_what_the_rows_cannot_support(rng):
     table = {"many": rng.integers(0, 150, 400).astype(str), **{name: rng.integers(0, 3, 400) for name in "abc"}}
-    with pytest.warns(isc.InfoscapeWarning, match="Left out 3 of 6 subsets"):
+    with pytest.warns(isc.InfoscapeWarning, match=r"Left out 3 of 6 subsets.*'many'"):
         hits = isc.scan(table, "mutual_information")
     assert hits.n_unsupported == 3
     assert hits.table["value"].abs().max() < 0.03
@@ -72,6 +72,12 @@ def test_chance_is_the_bias_on_noise(rng):
     assert triples["chance"].mean() == pytest.approx(triples["value"].mean(), rel=0.1)
     assert not pairs["undersampled"].any()
     assert triples["undersampled"].all()
+
+
+def test_chance_keeps_the_memory_of_series(rng):
+    series = np.apply_along_axis(np.convolve, 0, rng.normal(size=(2000, 8)), np.ones(60), "valid")
+    pairs = isc.landscape(series, 2, estimator=isc.Binned(4)).top("mutual_information", 2, n=28)
+    assert pairs["chance"].mean() == pytest.approx(pairs["value"].mean(), rel=0.3)
 
 
 def test_default_order_and_bins_fit_the_rows(rng):

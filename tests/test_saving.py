@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +73,21 @@ def test_damage_is_found(saved, pattern, damage):
     file.write_bytes(damage(file.read_bytes()))
     with pytest.raises(isc.InfoscapeError, match="damaged"):
         isc.load(saved)
+
+
+def test_any_altered_byte_or_missing_file_is_found_or_harmless(saved):
+    expected = isc.load(saved).values("co_information", 3).tolist()
+    for file in list(saved.iterdir()):
+        raw = file.read_bytes()
+        for place in range(len(raw)):
+            file.write_bytes(raw[:place] + bytes([raw[place] ^ 1 << place % 8]) + raw[place + 1 :])
+            with suppress(isc.InfoscapeError):
+                assert isc.load(saved).values("co_information", 3).tolist() == expected
+                assert raw[place : place + 1].isspace()
+        file.unlink()
+        with pytest.raises(isc.InfoscapeError, match=file.name):
+            isc.load(saved)
+        file.write_bytes(raw)
 
 
 def test_a_newer_format_and_a_wrong_path(saved):

@@ -12,6 +12,7 @@ from infoscape.cohorts.subjects import Subjects, holds_tables, uselessness
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.gaps import FEWEST_ROWS_LEFT
+from infoscape.data.tables import check_indexes
 from infoscape.errors import InfoscapeError, listing
 from infoscape.estimators.base import Estimator
 from infoscape.estimators.choice import for_scan
@@ -29,6 +30,7 @@ def cohort_of(data: Any, categorical: Any, weights: Any, **keywords: Any) -> "Co
         return None
     if weights is not None:
         raise InfoscapeError("A cohort takes no weights. To leave rows out, use censored=.")
+    check_indexes(data, keywords["subject"], keywords["censored"])
     return Cohort(data, categorical, **keywords)
 
 

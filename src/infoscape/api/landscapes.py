@@ -102,6 +102,11 @@ def landscape(  # type: ignore[misc]
         raise InfoscapeError(f"{cause} Use max_order={n}.")
     dataset, details = question.prepared(estimator, order, base)
     model = details.estimator.model(dataset, question.roles)
+    if (runner.store or runner.cluster) and not model.shares_entropies:
+        raise InfoscapeError(
+            f"With {details.estimator!r} on these columns, a landscape estimates each measure only when asked, so "
+            "it has no work to store or share out. Use scan, which takes store= and executor=."
+        )
     advice = "Use max_order={order}, or scan, which keeps only the best subsets."
     admit = partial(require_place, partial(_demand, model), order, runner, advice)
     if dry_run:

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 Parts = Iterator["pd.DataFrame"]
 
-PART_ROWS = 100_000
 FORMATS = ("csv", "json", "parquet")
 
 
@@ -39,7 +38,7 @@ def export(
     Parameters
     ----------
     result
-        The folder that --out saved.
+        The folder that --out saved, or a finished --store.
     measure
         For a landscape: the measures to write, separated by commas. By default, entropy and co_information.
     orders
@@ -80,7 +79,8 @@ def export(
 def _landscape_parts(
     land: "isc.Landscape", measures: list[str], orders: str | None, target: Columns, given: Columns
 ) -> Parts:
-    """The table in pieces, since names take far more memory than a landscape does."""
+    """The table a block at a time, since it may outgrow memory."""
+    import numpy as np
     import pandas as pd
 
     from infoscape.results.frames import subset_columns
@@ -91,12 +91,11 @@ def _landscape_parts(
     listed = parse_orders(orders) if orders else sorted(set.intersection(*map(set, own)))
     if not listed:
         raise InfoscapeError(f"This landscape stops at order {land.max_order}, too low for these measures.")
-    land._roles(max(listed), **roles)
+    members = np.array(land._roles(max(listed), **roles).members)
     for order in listed:
-        subsets, values = land.subsets(order, **roles), {name: land.values(name, order, **roles) for name in measures}
-        for start in range(0, len(subsets), PART_ROWS):
-            part = slice(start, start + PART_ROWS)
-            yield pd.DataFrame(subset_columns(land._dataset, subsets[part]) | {n: v[part] for n, v in values.items()})
+        for block, values in land._streams(measures, order, **roles):
+            columns = subset_columns(land._dataset, members[block.subsets()])
+            yield pd.DataFrame(columns | dict(zip(measures, values, strict=True)))
 
 
 def _write_text(parts: Parts, file: IO[str], kind: str, facts: dict[str, Any]) -> None:

@@ -24,7 +24,7 @@ app = App(
 COMMANDS: tuple[Callable[..., None], ...] = (
     reports.analyze,
     commands.landscape,
-    commands.scan,
+    searching.scan,
     searching.search,
     measuring.measure,
     reports.report,

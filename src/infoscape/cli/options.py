@@ -209,6 +209,31 @@ class Testing:
         return {} if self.permutations is None else {"permutations": self.permutations, "null": self.null}
 
 
+@Parameter(name="*", group="Long jobs")
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    """Where the job runs.
+
+    Parameters
+    ----------
+    store
+        A folder that takes the work as it is done, and then the result. The same command resumes.
+    scheduler
+        The address of a Dask scheduler, whose workers run the job.
+    dry_run
+        Print the subsets, memory, disk and an estimate of the time, without running the job.
+    """
+
+    store: Path | None = None
+    scheduler: str | None = None
+    dry_run: Flag = False
+
+    def keywords(self, output: "Output") -> dict[str, Any]:
+        if self.store and output.out and self.store.resolve() == output.out.resolve():
+            raise InfoscapeError("A finished --store is already a saved result. Leave --out out.")
+        return {"store": self.store, "executor": self.scheduler, "dry_run": self.dry_run}
+
+
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class Output:

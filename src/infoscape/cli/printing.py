@@ -32,6 +32,16 @@ def show(title: str, table: "pd.DataFrame", result: Any, format: "Format", **fac
         print(*map(inert, [title, "", *_aligned(table), *method]), sep="\n")
 
 
+def show_forecast(forecast: Any, format: "Format") -> None:
+    facts = {name: _json_cell(value) for name, value in vars(forecast).items()}
+    if format == "csv":
+        import pandas as pd
+
+        write_csv(pd.DataFrame([facts]), sys.stdout)
+    else:
+        print(json.dumps(facts, indent=2) if format == "json" else "\n".join(map(inert, repr(forecast).splitlines())))
+
+
 def about(result: Any) -> dict[str, Any]:
     """Whatever the result states about itself."""
     names = ("units", "estimator", "rows", "permutations", "null", "kinds", "left_out", "notes")

@@ -138,7 +138,7 @@ def _digest(body: Mapping[str, Any]) -> int:
 def _file_digest(path: Path) -> int:
     digest = 0
     with open(path, "rb") as file:
-        while chunk := file.read(2**20):
+        while chunk := file.read(2**18):
             digest = zlib.crc32(chunk, digest)
     return digest
 

@@ -1,5 +1,7 @@
 """The level that a measure reaches by chance."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from infoscape.data.dataset import Dataset, Roles
@@ -8,6 +10,7 @@ from infoscape.engine.runner import Runner
 from infoscape.engine.sweep import Sweep
 from infoscape.engine.values import block_of_columns
 from infoscape.estimators.base import Estimator
+from infoscape.inference.nulls import Null, moved
 from infoscape.lattice.measures import Measure
 from infoscape.lattice.ranks import Array
 
@@ -21,7 +24,8 @@ def chance_levels(
 ) -> Array:
     """The mean value of each subset once its columns, the target and the condition are shuffled apart.
 
-    The estimated work sets the number of shuffles. The result is NaN if even one would take too long.
+    Series are shifted instead, which keeps their memory. The estimated work sets the number of shuffles.
+    The result is NaN if even one would take too long.
     """
     if not len(subsets):
         return np.empty(0)
@@ -40,9 +44,18 @@ def chance_levels(
         return np.full(len(subsets), np.nan)
     seconds += 5e-8 * len(dataset) * len(roles.columns)
     groups = [*((member,) for member in roles.members), *filter(None, (roles.target, roles.given))]
+    is_serial = dataset.weights is None and not dataset.is_summary and Null(dataset, roles, "auto").has_memory
     rng, draws = np.random.default_rng(seed), []
     for _ in range(int(np.clip(USUAL_SECONDS / seconds, 1, MOST_SHUFFLES))):
-        model = estimator.model(shuffled(dataset, groups, rng), roles)
+        model = estimator.model((_shifted if is_serial else shuffled)(dataset, groups, rng), roles)
         draws.append(Sweep(model, measure, [block_of_columns(model, subsets)]).only_stage(runner).collect().values)
     levels: Array = np.mean(draws, axis=0)
     return levels
+
+
+def _shifted(dataset: Dataset, groups: Sequence[Sequence[int]], rng: np.random.Generator) -> Dataset:
+    """Each group keeps to its own stretch of the circle, since a few draws cannot afford two that nearly line up."""
+    n_rows = len(dataset)
+    shifts = (rng.permutation(len(groups)) + rng.random(len(groups)) / 2) * n_rows / len(groups)
+    rows = (np.roll(np.arange(n_rows), int(shift)) for shift in shifts)
+    return moved(dataset, {j: own for group, own in zip(groups, rows, strict=True) for j in group})

@@ -25,25 +25,39 @@ def checked_base(base: object) -> float:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Details:
-    """What every result states about itself."""
+    """What every result states about itself.
+
+    Attributes
+    ----------
+    estimator
+        The estimator used, with its automatic parameters settled.
+    base
+        The base of the logarithm.
+    rows
+        The rows used. With missing="available", a subset may use fewer.
+    kinds
+        The kind of each column, as decided from its values.
+    left_out
+        The columns that were left out, and why.
+    notes
+        The notices that the call gave.
+    """
 
     estimator: Estimator
-    """The estimator used, with its automatic parameters settled."""
     base: float
     rows: int
-    """The rows used. With missing="available", a subset may use fewer."""
     kinds: dict[Hashable, Kind]
-    """The kind of each column, as decided from its values."""
     left_out: dict[Hashable, str]
-    """The columns that were left out, and why."""
     notes: tuple[str, ...]
 
     @property
     def units(self) -> str:
+        """Such as "bits" or "nats"."""
         return _UNITS.get(self.base, f"base-{self.base:g} units")
 
     @property
     def method(self) -> str:
+        """The rows, units and estimator, in one line."""
         return f"{self.rows:,} rows, in {self.units}, by {self.estimator!r}"
 
     def _in_units(self, measure: Measure, bits: Array) -> Array:

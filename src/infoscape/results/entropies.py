@@ -110,6 +110,11 @@ class Entropies(Details):
             stage = self._stage(definition, roles, order, runner)
             yield from stage.map(lambda block, estimates: (block, self._in_units(definition, estimates.values)))
 
+    def _streams(self, measures: Sequence[str], order: int, **roles: Any) -> Iterator[tuple[Block, Array]]:
+        """The same with a row for each of several measures, whose blocks are all cut alike."""
+        for parts in zip(*(self._stream(name, order, **roles) for name in measures), strict=True):
+            yield parts[0][0], np.array([values for _, values in parts])
+
     def _conditional_stream(self, order: int) -> Iterator[tuple[Block, Array]]:
         """Rows of `conditional_values`, a block at a time."""
         if not self._entropies:

@@ -110,8 +110,8 @@ class Landscape(Entropies):
     ) -> "pd.DataFrame":
         """The `n` subsets of an order with the "highest" or "lowest" values, or "both".
 
-        `chance` is a subset's mean value once its columns are shuffled apart. `undersampled` marks those with
-        over a tenth of the rows alone in their cell.
+        `chance` is a subset's mean value once its columns are shuffled apart, or shifted if they are series.
+        `undersampled` marks those with over a tenth of the rows alone in their cell.
         """
         check_choice("direction", direction, DIRECTIONS)
         roles, definition = self._roles(order, target, given), self._measure(measure)
@@ -186,7 +186,9 @@ class Landscape(Entropies):
             low, mean, high = (
                 self._in_units(definition, bits) for bits in chance_bands(replicates, definition, wholes, level, runner)
             )
-        return stacked([{"order": [whole.order for whole in wholes], "low": low, "mean": mean, "high": high}])
+        band = stacked([{"order": [whole.order for whole in wholes], "low": low, "mean": mean, "high": high}])
+        band.attrs["null"] = str(replicates.null)
+        return band
 
     def network(
         self,

@@ -18,27 +18,38 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Hits(Details):
-    """The best subsets of a scan or a search."""
+    """The best subsets of a scan or a search.
+
+    Attributes
+    ----------
+    table
+        One row for each hit: subset, order, value and rows, then direction and p-values where they apply.
+    measure, direction, target, given, permutations, rank_by
+        What was asked.
+    n_subsets
+        How many subsets were visited. A search counts a subset each time that it scores it.
+    n_unsupported
+        How many of them were left out because the rows cannot support them.
+    null, search
+        The null behind the p-values, and the search that chose which subsets to visit, in words.
+    estimator, base, rows, kinds, left_out, notes
+        How it was obtained, as on every result.
+    """
 
     table: "pd.DataFrame"
-    """One row for each hit: subset, order, value and rows, then direction and p-values where they apply."""
     measure: str
     direction: str
     target: tuple[Hashable, ...]
     given: tuple[Hashable, ...]
     n_subsets: int
-    """How many subsets were visited. A search counts a subset each time that it scores it."""
     n_unsupported: int
-    """How many of them were left out because the rows cannot support them."""
     permutations: int = 0
     null: str | None = None
-    """The null behind the p-values, in words."""
     rank_by: str = "value"
     search: str | None = None
-    """The search that chose which subsets to visit, in words."""
 
     def __repr__(self) -> str:
-        table = self.table.to_string(index=False, max_rows=30)
+        table = self.table.to_string(index=False, max_rows=30, float_format="{:.3g}".format)
         return f"{self.title}\n{table}\n{self._footer()}"
 
     def _repr_html_(self) -> str:
@@ -47,6 +58,7 @@ class Hits(Details):
 
     @property
     def method(self) -> str:
+        """The rows, units, estimator and null, in one line."""
         return super().method + (f"; {self.permutations:,} {self.null}" if self.permutations else "")
 
     @property
@@ -56,12 +68,14 @@ class Hits(Details):
 
     @property
     def title(self) -> str:
+        """One line that says what was ranked."""
         direction = "highest and lowest" if self.direction == "both" else self.direction
         roles = {"with target": self.target, "given": self.given}
         context = "".join(f" {role} {', '.join(map(str, names))}" for role, names in roles.items() if names)
-        ranked = self.measure if self.rank_by == "value" else f"{self.rank_by}, with {self.measure},"
         scope = f"found by {self.search}" if self.search else f"of {self.n_subsets:,} subsets"
-        return f"{direction.capitalize()} {ranked}{context}, {scope}"
+        if self.rank_by == "irreducibility":
+            return f"Most irreducible subsets and their {self.measure}{context}, {scope}"
+        return f"{direction.capitalize()} {self.measure}{context}, {scope}"
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the result to a folder that `load` opens."""
