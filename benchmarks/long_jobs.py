@@ -1,6 +1,6 @@
-"""Stores, clusters and dry runs: `python benchmarks/long_jobs.py [kills] [worker] [cluster] [batch] [large] [forecast]`.
+"""Stores, clusters and dry runs: `python benchmarks/long_jobs.py [PART ...]`.
 
-`large` writes 4 GB under the system's temporary folder.
+The parts are kills, worker, cluster, batch, large and forecast. `large` writes 4 GB to the temporary folder.
 """
 
 import subprocess

@@ -104,7 +104,7 @@ def test_scan_tests_its_hits(xor_file, capsys):
 
 @pytest.mark.parametrize("suffix", ["csv", "json", "parquet"])
 def test_export_holds_every_subset(suffix, xor_file, tmp_path, monkeypatch):
-    monkeypatch.setattr("infoscape.cli.exporting.PART_ROWS", 2)
+    monkeypatch.setattr("infoscape.engine.runner.MOST_BLOCK_VALUES", 2)
     path, saved = tmp_path / f"all.{suffix}", str(tmp_path / "land")
     assert run(["landscape", xor_file, "--out", saved]) == 0
     assert [run(["export", saved, "--out", str(path)]) for _ in range(2)] == [0, 2]
