@@ -1,6 +1,9 @@
 PYTHON ?= python3
+OLDEST ?= python3.11
+NEWEST ?= python3.13
+EXTRAS = dask,matlab,networkx,parquet,persistence,plink
 
-.PHONY: demo test bench accuracy
+.PHONY: demo test docs figures test-package test-oldest test-newest bench accuracy
 
 demo: .venv/demo-ready
 	.venv/bin/python examples/digits.py
@@ -12,6 +15,28 @@ test: .venv/test-ready
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 	.venv/bin/pytest -q
+
+docs: .venv/test-ready
+	.venv/bin/mkdocs build
+
+figures: .venv/test-ready
+	.venv/bin/python scripts/figures.py
+
+test-package: .venv/test-ready
+	.venv/bin/python scripts/check_package.py $(OLDEST) $(NEWEST)
+
+# The second install keeps the versions of the first, and adds the newest test tools.
+test-oldest: .venv/test-ready
+	.venv/bin/uv venv --clear --python $(OLDEST) .venv-oldest
+	.venv/bin/uv pip install --python .venv-oldest --resolution lowest-direct --editable ".[anndata,$(EXTRAS)]"
+	.venv/bin/uv pip install --python .venv-oldest --editable ".[test]"
+	.venv-oldest/bin/pytest -q
+
+# anndata is left out because it holds pandas back.
+test-newest: .venv/test-ready
+	.venv/bin/uv venv --clear --python $(NEWEST) .venv-newest
+	.venv/bin/uv pip install --python .venv-newest --editable ".[test,$(EXTRAS)]"
+	.venv-newest/bin/pytest -q
 
 bench: .venv/demo-ready .venv-peers/ready
 	.venv/bin/python benchmarks/speed.py --peers .venv-peers/bin/python $(WORKLOADS)

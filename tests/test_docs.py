@@ -1,27 +1,25 @@
-"""The examples in the README and the manual run, and print what they show."""
+"""The examples in the README and the manual run and print what they show, and the site builds."""
 
-import doctest
-import re
-import shlex
-from pathlib import Path
+import subprocess
+import sys
 
 import pytest
+from pages import PAGES, ROOT, run_page
 
-from infoscape.cli.main import run
-
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+import infoscape as isc
+from infoscape.cli.main import COMMANDS
 
 
 @pytest.mark.filterwarnings("ignore::infoscape.InfoscapeWarning")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = page.read_text(encoding="utf-8")
-    sessions = "\n".join(re.findall(r"```pycon\n(.*?)```", text, re.DOTALL))
-    examples = doctest.DocTestParser().get_doctest(sessions, {}, page.name, None, None)
-    assert not doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS).run(examples).failed
-    for command in re.findall(
-        r"^infoscape (.*)$", "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)), re.MULTILINE
-    ):
-        assert run(shlex.split(command, comments=True)) == 0, command
+    run_page(page)
+
+
+def test_site_builds_strictly_with_every_public_name(tmp_path):
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "--site-dir", tmp_path], cwd=ROOT, check=True)
+    python, commands = ((tmp_path / name).read_text("utf-8") for name in ("python.html", "cli.html"))
+    members = [getattr(module, name) for module in (isc, isc.plot) for name in module.__all__ if name != "plot"]
+    assert [member for member in members if f'id="{member.__module__}.{member.__name__}"' not in python] == []
+    assert [command for command in COMMANDS if f"infoscape {command.__name__}" not in commands] == []
