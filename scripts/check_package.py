@@ -17,8 +17,12 @@ ROOT = Path(__file__).resolve().parent.parent
 WALK_THROUGHS = [ROOT / "docs" / f"{name}.md" for name in ("neuroscience", "genetics", "data-science")]
 SET_UP = "import infoscape as isc; table = isc.read('example:iris'); land = isc.landscape(table)\n"
 EXTRAS = {
-    "anndata": "import anndata; anndata.AnnData(table.to_numpy()).write('t.h5ad'); assert len(isc.read('t.h5ad')) == 150",
-    "dask": "import distributed; distributed.Client(processes=False, dashboard_address=None).close()",
+    "anndata": "from anndata import AnnData; AnnData(table.values).write('t.h5ad'); assert len(isc.read('t.h5ad')) == 150",
+    "dask": (
+        "from distributed import Client\n"
+        "with Client(processes=False, protocol='tcp', host='127.0.0.1', dashboard_address='127.0.0.1:0') as client:\n"
+        "    assert isc.landscape(table, executor=client).matrix('entropy').equals(land.matrix('entropy'))"
+    ),
     "matlab": (
         "import h5py\n"
         "with h5py.File('t.mat', 'w', userblock_size=512) as file: file['x'] = table.to_numpy().T\n"
@@ -28,7 +32,7 @@ EXTRAS = {
     "networkx": "assert len(isc.to_networkx(land)) == 4",
     "parquet": "table.to_parquet('t.parquet'); assert isc.read('t.parquet').equals(table)",
     "persistence": "assert len(isc.information_persistence(land)) >= 4",
-    "plink": "import bed_reader; bed_reader.to_bed('t.bed', table.to_numpy() // 3); assert len(isc.read('t.bed')) == 150",
+    "plink": "from bed_reader import to_bed; to_bed('t.bed', table.values // 3); assert len(isc.read('t.bed')) == 150",
 }
 
 
