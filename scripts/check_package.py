@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 WALK_THROUGHS = [ROOT / "docs" / f"{name}.md" for name in ("neuroscience", "genetics", "data-science")]
 SET_UP = "import infoscape as isc; table = isc.read('example:iris'); land = isc.landscape(table)\n"
 EXTRAS = {
-    "anndata": "from anndata import AnnData; AnnData(table.values).write('t.h5ad'); assert len(isc.read('t.h5ad')) == 150",
+    "anndata": "import anndata; anndata.AnnData(table.values).write('t.h5ad'); assert len(isc.read('t.h5ad')) == 150",
     "dask": (
         "from distributed import Client\n"
         "with Client(processes=False, protocol='tcp', host='127.0.0.1', dashboard_address='127.0.0.1:0') as client:\n"
