@@ -49,8 +49,17 @@ from .learn.classifier import PoincareShannonClassifier as PoincareShannonClassi
 from .learn.gaussianizer import Gaussianizer as Gaussianizer
 from .learn.selector import InformationSelector as InformationSelector
 from .results.cohorts import CohortHits as CohortHits
+from .results.correlations import AutoencoderCorrelation as AutoencoderCorrelation
+from .results.correlations import IntegratedCorrelation as IntegratedCorrelation
+from .results.correlations import IntegratedCorrelations as IntegratedCorrelations
+from .results.decompositions import Decomposition as Decomposition
+from .results.forecasts import Forecast as Forecast
 from .results.landscapes import Landscape as Landscape
 from .results.quantities import Quantity as Quantity
+from .results.quantities import Significance as Significance
 from .results.scans import Hits as Hits
+from .results.splits import DependenceSplit as DependenceSplit
+from .results.transfers import Transfers as Transfers
+from .topology.complexes import InformationComplex as InformationComplex
 
 __version__: str
