@@ -66,6 +66,29 @@ def test_partitions_drop_lone_rows_without_changing_a_sum(table, data):
     assert np.array_equal(deep.alone, plain.alone)
 
 
+@pytest.mark.parametrize(("rows", "levels", "order"), [(400, 7, 3), (3000, 20, 3), (500, 4, 4), (130, 2, 6), (9, 3, 3)])
+def test_comparing_the_rows_of_small_cells_changes_no_sum(rng, rows, levels, order):
+    # Near copies give the high ranks, and skewed columns a mix of small and large cells.
+    table = np.minimum(rng.geometric(1.5 / levels, (rows, 45)), levels)
+    table = np.where(rng.random(table.shape) < rng.random(45) ** 0.3, table[:, :1], table)
+    roles, size = Roles(tuple(range(1, 45)), (0,) * (order == 4)), comb(44, order)
+    quick, plain = (model_using(layout, table, roles, "schurmann") for layout in ("_partitions", "_plain"))
+    for start in (size // 7, size // 2, size - 1500):
+        block = Block.whole(44, order).part(start, start + 1500)
+        assert all(map(np.array_equal, quick.entropies(block), plain.entropies(block)))
+
+
+@given(st.integers(0, 999), st.integers(3, 4), st.booleans())
+def test_sorting_rows_by_the_highest_member_changes_no_sum(seed, order, has_gaps):
+    rng = np.random.default_rng(seed)
+    table = coded(rng, 150, rng.integers(2, 6, 22)).astype(float)
+    table[:, 2:][rng.random((150, 20)) < 0.1 * has_gaps] = np.nan
+    quick, plain = (model_using(name, table, Roles(tuple(range(2, 22)), (0,), (1,))) for name in ("_planes", "_plain"))
+    quick._planes._counting_costs = lambda top, *_: (1, top < seed % 12)
+    terms, block = MEASURES["synergy"].formula(order, True).terms, Block.whole(20, order).part(seed, seed + 300)
+    assert all(map(np.array_equal, quick.forms(block, terms), plain.forms(block, terms)))
+
+
 @settings(max_examples=50)
 @given(st.integers(0, 999), st.sampled_from(["_plain", "_planes"]), st.sampled_from(["synergy", "o_information"]))
 def test_gaps_give_each_subset_its_own_rows(seed, layout, name):
@@ -82,7 +105,7 @@ def test_gaps_give_each_subset_its_own_rows(seed, layout, name):
         assert value == pytest.approx(oracle.measure(name, partial(oracle.counted_entropy, complete), subset, [0], [1]))
 
 
-@given(st.integers(2, 9), st.data())
+@given(st.integers(2, 12), st.data())
 def test_passes_between_orders(n, data):
     block, rng = some_block(data, n, most_order=n), np.random.default_rng(n)
     subsets, table, first = block.subsets(), binomials(n, block.order), block.first()
@@ -90,7 +113,7 @@ def test_passes_between_orders(n, data):
     assert [ranks[tuple(subset)] for subset in subsets.tolist()] == list(range(block.start, block.stop))
     faces = [[ranks[tuple(np.delete(subset, j).tolist())] for j in range(block.order)] for subset in subsets]
     assert face_ranks(block).tolist() == faces
-    values, labels = rng.integers(-99, 99, 200).astype(float), rng.permutation(n)
+    values, labels = rng.integers(-99, 99, 999).astype(float), rng.permutation(n)
     for take_maximum, fold in ((False, np.sum), (True, np.max)):
         assert np.array_equal(over_members(values, first, block.size, take_maximum), fold(values[subsets], axis=1))
         assert np.array_equal(over_faces(values, table, first, block.size, take_maximum), fold(values[faces], axis=1))

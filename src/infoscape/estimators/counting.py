@@ -10,22 +10,15 @@ from infoscape.data.columns import Array, Column
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import Estimates, Model
-from infoscape.estimators.layouts import (
-    MOST_PLANE_LEVELS,
-    Counted,
-    PartitionLayout,
-    PlainLayout,
-    PlaneLayout,
-    Variable,
-)
-from infoscape.kernels.cell_terms import CellTerms, cell_terms, terms_of
+from infoscape.estimators.layouts import Counted, PlainLayout, Variable
+from infoscape.estimators.partition_layout import PartitionLayout
+from infoscape.estimators.plane_layout import MOST_PLANE_LEVELS, PlaneLayout
+from infoscape.kernels.cell_terms import CellTerms, cell_terms, entropy_bits, terms_of, write_entropies
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Block
 
 Layout = PlainLayout | PartitionLayout | PlaneLayout
 
-GRAIN = 2.0**-44
-"""Entropies are multiples of this, so adding them is exact and no order of columns changes a measure."""
 FEW_LEVELS = 4
 ESCORT_TOTAL = 2**52
 
@@ -33,14 +26,19 @@ ESCORT_TOTAL = 2**52
 class CountModel(Model):
     counts_cells = True
 
-    def __init__(self, dataset: Dataset, roles: Roles, correction: str | None) -> None:
-        counts = {j: dataset.columns[j].counts() for j in roles.members}
-        members = sorted(roles.members, key=lambda j: _cheap_first(dataset.columns[j], counts[j]))
+    def __init__(self, dataset: Dataset, roles: Roles, correction: str | None, reorders: bool = True) -> None:
+        counts, self._correction = {j: dataset.columns[j].counts() for j in roles.members}, correction
+        members = sorted(
+            roles.members, key=(lambda j: _cheap_first(dataset.columns[j], counts[j])) if reorders else None
+        )
         super().__init__(dataset, roles._replace(members=tuple(members)))
         self._counts = [counts[j] for j in members]
         self.shares_entropies = all(count.sum() == len(dataset) for count in self._counts)
         self._postings_starts = np.cumsum([0, *(int(count.sum() - count.max(initial=0)) for count in self._counts)])
         self._terms = cell_terms(dataset.n_rows, len(dataset), correction)
+
+    def in_column_order(self) -> "CountModel":
+        return CountModel(self.dataset, self.roles, self._correction, reorders=False)
 
     def of_shuffled(self, dataset: Dataset) -> "CountModel":
         """Moving rows within columns changes neither their counts nor, therefore, their order."""
@@ -48,6 +46,10 @@ class CountModel(Model):
         model.dataset = dataset
         for derived in ("counted", "_plain", "_planes", "_partitions"):
             vars(model).pop(derived, None)
+        if "_planes" in vars(self) and all(
+            dataset.columns[j].codes is self.dataset.columns[j].codes for j in self.roles.members
+        ):
+            model._planes.share_tiles(self._planes)
         return model
 
     @cached_property
@@ -71,7 +73,8 @@ class CountModel(Model):
 
     @cached_property
     def _given_sum(self) -> int:
-        return int(self._plain.sums(Block.of_nothing(len(self._counts)), np.zeros((1, 1), bool)).terms[0, 0])
+        sizes = np.bincount(self.counted.given.codes, self.dataset.weights).astype(np.int64)
+        return int(terms_of(self._terms, sizes).sum())
 
     def _cheapest(self, block: Block, n_terms: int | None) -> tuple[float, Layout]:
         layouts: list[Layout] = [self._plain]
@@ -87,8 +90,10 @@ class CountModel(Model):
         masks = np.ones((1 + bool(self.roles.target), block.order + 1), bool)
         masks[1:, -1] = False
         sums, alone, _ = self._cheapest(block, None)[1].sums(block, masks)
-        n_rows = self.dataset.n_rows
-        return Estimates(self._bits(self._given_sum - sums[::-1], n_rows), alone=alone / n_rows)
+        n_rows, values = self.dataset.n_rows, np.empty(sums.shape)
+        for row, out in zip(sums[::-1], values, strict=True):
+            write_entropies(row, self._given_sum, n_rows, self._terms.scale, out)
+        return Estimates(values, alone=alone / n_rows)
 
     def forms(self, block: Block, terms: Terms) -> Estimates:
         # The kernels start from the whole table, and the condition alone ends the list.
@@ -98,9 +103,9 @@ class CountModel(Model):
         weights = np.column_stack([terms.weights[:, is_whole].sum(axis=1), terms.weights[:, ~is_whole]])
         sums, alone, rows = self._cheapest(block, len(masks))[1].sums(block, masks)
         with np.errstate(invalid="ignore", divide="ignore"):
-            values = np.einsum("ft,tm->fm", weights, self._bits(sums[-1] - sums[:-1], rows))
+            values = np.einsum("ft,tm->fm", weights, entropy_bits(sums[-1] - sums[:-1], rows, self._terms.scale))
             share = np.where(rows, alone / rows, 1)
-        return Estimates(values, None if self.shares_entropies else np.asarray(rows), share)
+        return Estimates(values, None if self.shares_entropies else np.asarray(rows, np.int64), share)
 
     def local(self, terms: Terms) -> Array:
         members, target, given, weights, table = self.counted
@@ -111,12 +116,6 @@ class CountModel(Model):
             cells = Variable.of([*compress(variables, mask), given], len(self.dataset))
             local += coefficients[:, None] * (of_given - _term_per_observation(cells, weights, table))
         return local
-
-    def _bits(self, sums: Array, rows: Array | int) -> Array:
-        bits: Array = sums * (1 / (self.counted.terms.scale * GRAIN) / rows)
-        np.rint(bits, out=bits)
-        bits *= GRAIN
-        return bits
 
 
 def _term_per_observation(cells: Variable, weights: Array | None, table: CellTerms) -> Array:
@@ -136,7 +135,7 @@ class EscortModel(Model):
 
     shares_entropies = counts_cells = True
 
-    def __init__(self, dataset: Dataset, roles: Roles, exponent: float) -> None:
+    def __init__(self, dataset: Dataset, roles: Roles, exponent: float, reorders: bool = True) -> None:
         if dataset.has_gaps(roles.columns):
             raise InfoscapeError("Escort probabilities need whole rows. Use missing='drop' or 'category'.")
         cells = Variable.of([dataset.columns[j] for j in roles.columns], len(dataset)).codes
@@ -147,9 +146,13 @@ class EscortModel(Model):
         deformed = np.exp(logs - logs.max())
         weights = np.rint(deformed / np.sort(deformed).sum() * ESCORT_TOTAL).astype(np.int64)
         distinct = dataset.take(examples).columns
-        self._deformed = CountModel(Dataset(distinct, weights), roles, None)
-        self._observed = CountModel(Dataset(distinct, counts.astype(np.int64)), roles, None)
+        self._deformed = CountModel(Dataset(distinct, weights), roles, None, reorders)
+        self._observed = CountModel(Dataset(distinct, counts.astype(np.int64)), roles, None, reorders)
         super().__init__(dataset, self._observed.roles)
+        self._exponent = exponent
+
+    def in_column_order(self) -> "EscortModel":
+        return EscortModel(self.dataset, self.roles, self._exponent, reorders=False)
 
     def seconds(self, block: Block, n_terms: int | None) -> float:
         return 3 * self._deformed.seconds(block, n_terms)

@@ -6,13 +6,15 @@ another table.
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from infoscape.kernels.compiler import helper, kernel, unsigned
 from infoscape.lattice.ranks import Array
 
+GRAIN = 2.0**-44
+"""Entropies are multiples of this, so adding them is exact and no order of columns changes a measure."""
 EXACT_COUNTS = 2**16
 """From here on f is c log c plus a constant, to within round-off."""
 
@@ -38,12 +40,26 @@ def term(terms: CellTerms, count: int) -> int:
     return int((count * math.log2(count) + offset) * terms.scale + 0.5)
 
 
+def entropy_bits(difference: Any, rows: Any, scale: float) -> Any:
+    """From the condition's sum of terms less the subset's. It takes numbers or arrays."""
+    return np.rint(difference * (1 / (scale * GRAIN) / rows)) * GRAIN
+
+
+_entropy = helper(entropy_bits)
+
+
 @kernel
 def terms_of(terms: CellTerms, counts: Array) -> Array:
     out = np.empty(len(counts), np.int64)
     for cell in range(len(counts)):
         out[cell] = term(terms, counts[cell])
     return out
+
+
+@kernel
+def write_entropies(sums: Array, of_given: int, rows: int, scale: float, out: Array) -> None:
+    for index in range(len(sums)):
+        out[index] = _entropy(of_given - sums[index], rows, scale)
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,7 @@
 """How kernels are compiled and cached."""
 
 import contextlib
+import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -8,10 +9,29 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCE_DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    """Tell a user at a terminal why the first call is slow. Loading from the cache raises no such event."""
+
+    has_spoken = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.has_spoken and compilation.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.has_spoken = True
+            if sys.stderr is not None and sys.stderr.isatty():
+                print("Compiling for this machine. It takes a few seconds, once.", file=sys.stderr, flush=True)
+
+    def on_end(self, compilation: Any) -> None:
+        """There is nothing more to say."""
+
+
+event.register("numba:compile", _FirstCompilation())
 
 
 def kernel(function: Function) -> Function:

@@ -1,4 +1,4 @@
-"""512 bits of integers as one value inside a kernel: eight of 64 bits, or sixteen of 32.
+"""512 bits as one value inside a kernel: eight floats, eight integers of 64 bits, or sixteen of 32.
 
 The operations are plain LLVM vector instructions, which it lowers to AVX-512, AVX2 or NEON as the machine allows.
 Offsets count elements from the start of a contiguous array, and are not bounds-checked.
@@ -8,18 +8,32 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from infoscape.kernels.compiler import kernel
+from infoscape.lattice.ranks import Array
+
 LANES = 8
 NARROW_LANES = 16
 
 
+@kernel
+def aligned_zeros(size: int, dtype: Any) -> Array:
+    """An array that starts on a cache line, so that no vector straddles two."""
+    buffer = np.zeros(size + NARROW_LANES, dtype)
+    start = -np.int64(buffer.ctypes.data) % 64 // buffer.itemsize
+    return buffer[start : start + size]
+
+
 class _Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, element: Any) -> None:
-        self.vector = ir.VectorType(ir.IntType(element.bitwidth), 512 // element.bitwidth)
+        self.is_float = element == types.float64
+        lane = ir.DoubleType() if self.is_float else ir.IntType(element.bitwidth)
+        self.vector = ir.VectorType(lane, 512 // element.bitwidth)
         super().__init__(f"Lanes({element})")
 
 
@@ -32,12 +46,45 @@ def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), vector.as_pointer())
 
 
+def _repeated(builder: Any, value: Any, vector: Any) -> Any:
+    single = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_pointer(context, builder, signature, arguments), align=4)
 
     return _Lanes(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def load_first(_: Any, array: Any, offset: Any, count: Any) -> Any:
+    """As `load` of floats, but the lanes from `count` on are zero, and their memory is not touched."""
+    lanes = _Lanes(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        places = ir.VectorType(arguments[2].type, LANES)
+        is_wanted = builder.icmp_signed("<", places(list(range(LANES))), _repeated(builder, arguments[2], places))
+        operands = [_pointer(context, builder, signature, arguments), cgutils.int32_t(8), is_wanted, lanes.vector(None)]
+        kind = ir.FunctionType(lanes.vector, [operand.type for operand in operands])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.masked.load.v8f64.p0"), operands)
+
+    return lanes(array, types.intp, types.intp), emit
+
+
+@intrinsic
+def load_bytes(_: Any, array: Any, offset: Any) -> Any:
+    """Sixteen signed bytes, each widened to 32 bits."""
+    lanes = _Lanes(types.int32)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        narrow = ir.VectorType(ir.IntType(8), NARROW_LANES).as_pointer()
+        pointer = builder.bitcast(_pointer(context, builder, signature, arguments), narrow)
+        return builder.sext(builder.load(pointer, align=1), lanes.vector)
+
+    return lanes(array, types.intp), emit
 
 
 @intrinsic
@@ -65,13 +112,12 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
 @intrinsic
 def spread(_: Any, value: Any) -> Any:
-    """The same integer in every lane."""
+    """The same number in every lane."""
     element = types.unliteral(value)
     vector = _Lanes(element).vector
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        single = builder.insert_element(vector(None), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), vector.count)(None))
+        return _repeated(builder, arguments[0], vector)
 
     return _Lanes(element)(element), emit
 
@@ -88,6 +134,28 @@ def any_of(_: Any, value: Any) -> Any:
     return types.boolean(value), emit
 
 
+@intrinsic
+def if_above(_: Any, value: Any, bound: Any, then: Any, otherwise: Any) -> Any:
+    """For floats: `then` in the lanes where the value is above the bound, and `otherwise` in the rest."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
+
+    return value(value, value, value, value), emit
+
+
+@intrinsic
+def load_pair(_: Any, array: Any, offset: Any) -> Any:
+    """Two integers of 32 bits as one of 64, which the optimiser can neither split nor turn into a slow gather."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.IntType(64)
+        pair = builder.load(builder.bitcast(_pointer(context, builder, signature, arguments), kind.as_pointer()))
+        return builder.asm(ir.FunctionType(kind, [kind]), "", "=r,0", [pair], side_effect=False)
+
+    return types.uint64(array, types.intp), emit
+
+
 def _unary(build: Callable[[Any, Any], Any]) -> Any:
     @intrinsic
     def apply(_: Any, value: Any) -> Any:
@@ -96,13 +164,17 @@ def _unary(build: Callable[[Any, Any], Any]) -> Any:
     return apply
 
 
-def _binary(build: Callable[[Any, Any, Any], Any], *operators: Any) -> Any:
+def _binary(build: Callable[[Any, Any, Any], Any], *operators: Any, is_float: bool = False) -> Any:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         return left(left, left), lambda context, builder, signature, arguments: build(builder, *arguments)
 
+    def choose(a: Any, b: Any) -> Any:
+        return (lambda a, b: apply(a, b)) if isinstance(a, _Lanes) and a == b and a.is_float == is_float else None
+
+    choose.__annotations__ = {}  # Numba wants the signatures of an overload and its lambda to be equal
     for function in operators:
-        overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, _Lanes) and a == b else None)
+        overload(function)(choose)
     return apply
 
 
@@ -130,4 +202,10 @@ below = _binary(lambda builder, a, b: builder.sext(builder.icmp_signed("<", a, b
 equal = _binary(lambda builder, a, b: builder.sext(builder.icmp_signed("==", a, b), a.type))
 _binary(ir.IRBuilder.add, operator.add, operator.iadd)
 _binary(ir.IRBuilder.sub, operator.sub, operator.isub)
+without = _binary(lambda builder, a, b: builder.and_(a, builder.not_(b)))
 _binary(ir.IRBuilder.and_, operator.and_)
+_binary(ir.IRBuilder.or_, operator.or_, operator.ior)
+_binary(ir.IRBuilder.xor, operator.xor)
+_binary(ir.IRBuilder.fadd, operator.add, operator.iadd, is_float=True)
+_binary(ir.IRBuilder.fsub, operator.sub, operator.isub, is_float=True)
+_binary(ir.IRBuilder.fmul, operator.mul, is_float=True)

@@ -3,12 +3,14 @@
 A column is stored as its postings: the rows that do not hold its commonest value, grouped by value. Refining
 by it moves only those rows, so the cost follows the postings, whatever the number of cells or levels. An entry
 is 2 * row, plus 1 if it opens a group. Rows alone in their cell cannot move again, and are filtered out.
+So are, before the last two slots, the rows of cells that `agreements` counts more quickly.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from infoscape.kernels.agreements import LARGEST_CELL, Chains, add_agreements, empty_chains, order_by_depth
 from infoscape.kernels.cell_terms import CellTerms, term
 from infoscape.kernels.compiler import helper, kernel, loop, signed, unsigned
 from infoscape.kernels.walk import next_run, run_length
@@ -120,19 +122,65 @@ def _undo(postings: Postings, column: int, partition: Partition, weights: Array 
         cells[unsigned(parent + SIZE)] += _weight(weights, row)
 
 
-@helper
-def _drop_lone_rows(postings: Postings, partition: Partition, weights: Array | None, kept: Postings) -> None:
+@loop
+def _drop_small_cells(
+    postings: Postings, partition: Partition, weights: Array | None, largest: int, kept: Postings
+) -> None:
     (entries, starts), size = postings, 0
     for column in range(len(kept.starts) - 1):
         kept.starts[column], opens = size, 0
         for place in range(starts[column], starts[column + 1]):
             entry = entries[unsigned(place)]
-            row, opens = entry >> 1, opens | (entry & 1)
-            stays = partition.cells[unsigned(partition.cell_of[unsigned(row)] + SIZE)] > _weight(weights, row)
+            cell = partition.cell_of[unsigned(entry >> 1)]
+            stays = partition.cells[unsigned(cell + SIZE)] > largest * _weight(weights, entry >> 1)
             kept.entries[unsigned(size)] = entry | opens
-            size += stays
-            opens &= stays - 1
+            size, opens = size + stays, (entry | opens) & (stays ^ 1)
     kept.starts[-1] = size
+
+
+@helper
+def _link_small_cells(partition: Partition, largest: int, stamp: int, chains: Chains) -> int:
+    cell_of, cells, nobody, n_listed = partition.cell_of, partition.cells, len(partition.cell_of), 0
+    for row in range(nobody):
+        chains.listed[unsigned(n_listed)] = row
+        n_listed += unsigned(cells[unsigned(cell_of[row] + SIZE)] - 2) < unsigned(largest - 1)
+    for place in range(n_listed):
+        row = chains.listed[place]
+        latest = unsigned(cell_of[unsigned(row)] + MOVED)
+        previous = min(unsigned(cells[latest] - stamp), unsigned(nobody))
+        cells[latest], chains.previous[unsigned(row)] = stamp + row, previous
+        chains.depth[unsigned(row)] = chains.depth[previous] + 1
+    return n_listed
+
+
+@helper
+def _pairs_from(subset: Array) -> int:
+    """The subsets, from the start of this one's run, that differ from it in their lowest two members only."""
+    return (subset[2] * (subset[2] - 1) - subset[1] * (subset[1] - 1)) // 2
+
+
+@helper
+def _largest_compared(postings: Postings, subset: Array, n_pairs: int, n_rows: int, n_shared: int) -> int:
+    """Up to what size the cells of this prefix are quicker to compare than to probe. Costs are in cycles."""
+    probes = 0
+    for column in range(subset[1], subset[2]):
+        probes += postings.starts[column]
+    probing = 7 * probes * n_pairs / _pairs_from(subset)
+    if probing < 10 * n_rows + 3 * postings.starts[subset[2]]:
+        return 1
+    comparing = (2 * (n_pairs / 16 + subset[2] - subset[1]) + 45 * (subset[2] // 16 + 1) + 32) / 64
+    return max(1, min(LARGEST_CELL, int(0.6 * probing / max(1, n_shared) / comparing)))
+
+
+@loop
+def _compare_small_cells(
+    partition: Partition, largest: int, stamp: int, chains: Chains, subset: Array, sums: Array, alone: Array
+) -> tuple[int, int]:
+    """Count these cells for the subsets from this one on. From then on their rows pass for lone: returns the change."""
+    n_listed = _link_small_cells(partition, largest, stamp, chains)
+    n_ordered, gain, lone = order_by_depth(chains, n_listed, largest, partition.steps)
+    add_agreements(chains, n_ordered, partition.steps, subset, sums, alone)
+    return gain, lone
 
 
 @loop
@@ -140,13 +188,16 @@ def _probe_run(
     postings: Postings, lowest: int, partition: Partition, weights: Array | None, stamp: int, sums: Array, alone: Array
 ) -> int:
     for index in range(len(sums)):
-        sums[index], alone[index], stamp = _probe(postings, lowest + index, partition, weights, stamp)
+        gain, lone, stamp = _probe(postings, lowest + index, partition, weights, stamp)
+        sums[index] += gain
+        alone[index] += lone
     return stamp
 
 
 @kernel
 def partition_sums(
     postings: Postings,
+    by_rows: Array,
     root: Array,
     root_sizes: Array,
     weights: Array | None,
@@ -156,14 +207,18 @@ def partition_sums(
     sums: Array,
     alone: Array,
 ) -> None:
-    """Fill in the sum of cell terms and the lone rows of the subsets from `first` on, each refining `root`."""
+    """Add the sum of cell terms and the lone rows of the subsets from `first` on, each refining `root`.
+
+    `by_rows` is the table for `Chains`. If it has no real rows, none are compared.
+    """
     subset, applied, order = first.copy(), first.copy(), len(first)
     cell_of, cells = root.copy(), np.empty(FIELDS * (len(root_sizes) + (order - 1) * len(root) + 1), np.int64)
     partition = Partition(cell_of, cells, steps, terms)
     # Index s of these holds the state once the slots from s up are in the partition.
-    total, lone, spare, filtered_at = np.zeros((4, order + 1), np.int64)
+    total, lone = np.zeros(order + 1, np.int64), np.zeros(order + 1, np.int64)
+    spare, filtered_at = total.copy(), total.copy()
     remaining = [postings for _ in range(order + 1)]
-    n_rows = 0
+    chains, n_rows = empty_chains(by_rows), signed(0)
     for row in range(len(cell_of)):
         cell_of[row] *= FIELDS
     for size in root_sizes:
@@ -172,7 +227,7 @@ def partition_sums(
         total[order], lone[order], n_rows = total[order] + term(terms, size), lone[order] + (size == 1), n_rows + size
     filtered_at[order] = n_rows
 
-    done, changed, stamp = 0, order - 1, 0
+    done, changed, stamp = signed(0), order - 1, signed(0)
     while done < len(sums):
         for slot in range(1, changed + 1 if done else 1):
             _undo(remaining[slot + 1], applied[slot], partition, weights)
@@ -181,10 +236,20 @@ def partition_sums(
             gain, more_lone, stamp, spare[slot] = _refine(postings, column, partition, weights, stamp, spare[slot + 1])
             total[slot], lone[slot] = total[slot + 1] + gain, lone[slot + 1] + more_lone
             applied[slot], filtered_at[slot] = column, filtered_at[slot + 1]
+            largest = signed(1)
+            if slot == 2 and len(by_rows) > 2:
+                stop = done + min(len(sums) - done, _pairs_from(subset) - subset[0])
+                largest = _largest_compared(postings, subset, stop - done, n_rows, n_rows - lone[slot])
+                if largest > 1:
+                    stamp += STAMP
+                    gain, more_lone = _compare_small_cells(
+                        partition, largest, stamp, chains, subset, sums[done:stop], alone[done:stop]
+                    )
+                    total[slot], lone[slot] = total[slot] + gain, lone[slot] + more_lone
             # A filter serves many runs, except in the last slot, where it must drop more to pay.
-            if n_rows - lone[slot] < (0.9 if slot > 1 else 0.6) * filtered_at[slot]:
+            if largest > 1 or n_rows - lone[slot] < (0.9 if slot > 1 else 0.6) * filtered_at[slot]:
                 kept = Postings(np.empty(postings.starts[column] + 1, np.int32), np.empty(column + 1, np.int64))
-                _drop_lone_rows(postings, partition, weights, kept)
+                _drop_small_cells(postings, partition, weights, largest, kept)
                 postings, filtered_at[slot] = kept, n_rows - lone[slot]
             if slot > 1:
                 remaining[slot] = postings

@@ -1,6 +1,6 @@
-"""The counting kernel for few cells: AND and popcount on bit planes, eight candidate columns at a time.
+"""The counting kernel for few cells: AND and popcount on bit planes, sixteen candidate columns at a time.
 
-`planes[tile, value, word, lane]` has a bit for each row in which column `8 * tile + lane` holds that value; a
+`planes[tile, value, word, lane]` has a bit for each row in which column `16 * tile + lane` holds that value; a
 missing cell has none. Rows are sorted into strata (the cells of the target and the condition) that start on
 word boundaries, so strata cost no extra counting. A table's cells run over (stratum, highest slot, ..., slot 0).
 """
@@ -9,11 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infoscape.kernels.compiler import helper, kernel, unsigned
-from infoscape.kernels.lanes import LANES, equal, load, popcount, prefetch, spread, store
+from infoscape.kernels.compiler import helper, kernel, loop, signed, unsigned
+from infoscape.kernels.lanes import (
+    NARROW_LANES,
+    aligned_zeros,
+    equal,
+    load,
+    load_bytes,
+    load_pair,
+    popcount,
+    prefetch,
+    spread,
+    store,
+)
 from infoscape.kernels.walk import next_run, run_length
 from infoscape.lattice.ranks import Array
 
+TILE = NARROW_LANES
+WORD = 32
 CELLS_AT_ONCE = 3
 
 
@@ -26,31 +39,64 @@ class BitPlanes(NamedTuple):
     has_gaps: bool
 
 
+class Marginals(NamedTuple):
+    """Further tables to sum over, whose cells follow the whole table's."""
+
+    additions: Array
+    """Each row has the offset of a cell, and of two earlier ones whose sum it holds."""
+    spans: Array
+    """The first cell of each table, the whole one included, and the end of its last."""
+    n_cells: int
+
+
 @kernel
-def write_planes(codes: Array, bits: Array, planes: Array) -> None:
-    """`codes` has a row for each column, and `bits` gives each of the table's rows its place."""
-    for start in range(0, len(codes), LANES):
-        tile, n_lanes = planes[start // LANES], min(LANES, len(codes) - start)
-        for row in range(codes.shape[1]):
-            word, bit = unsigned(bits[row] >> 6), 1 << (bits[row] & 63)
-            for lane in range(n_lanes):
-                code = codes[unsigned(start + lane), row]
-                tile[unsigned(max(code, 0)), word, lane] |= bit * (code >= 0)
+def bit_planes(tiles: Array, levels: int, strata: Array, n_strata: int, has_gaps: bool) -> BitPlanes:
+    """`tiles[tile, row, lane]` holds the codes, and ends in a row of gaps. Rows of a negative stratum are dropped."""
+    bounds, cursor = np.zeros(n_strata + 1, np.int64), np.zeros(n_strata, np.int64)
+    for stratum in strata:
+        cursor[max(stratum, 0)] += stratum >= 0
+    for stratum in range(n_strata):
+        bounds[stratum + 1] = bounds[stratum] + (cursor[stratum] + WORD - 1) // WORD
+        cursor[stratum] = WORD * bounds[stratum]
+    n_words = bounds[n_strata]
+    rows, occupied = np.empty(WORD * n_words, np.int64), np.zeros(n_words, np.int32)
+    for bit in range(len(rows)):
+        rows[bit] = len(strata)
+    for row, stratum in enumerate(strata):
+        if stratum >= 0:
+            bit = cursor[stratum]
+            rows[bit], cursor[stratum] = row, bit + 1
+            occupied[bit // WORD] |= 1 << bit % WORD
+    planes = aligned_zeros(len(tiles) * levels * n_words * TILE, np.int32).reshape(len(tiles), levels, n_words, TILE)
+    for tile in range(len(tiles)):
+        for word in range(n_words):
+            for value in range(0, levels, 3):
+                first = second = third = spread(np.int32(0))
+                for bit in range(WORD):
+                    codes = load_bytes(tiles, (tile * tiles.shape[1] + rows[unsigned(WORD * word + bit)]) * TILE)
+                    first |= equal(codes, spread(np.int32(value))) & spread(np.int32(1 << bit))
+                    second |= equal(codes, spread(np.int32(value + 1))) & spread(np.int32(1 << bit))
+                    third |= equal(codes, spread(np.int32(value + 2))) & spread(np.int32(1 << bit))
+                # Downwards, so that a value past the last is overwritten.
+                for step, bits in ((2, third), (1, second), (0, first)):
+                    store(planes, ((tile * levels + min(value + step, levels - 1)) * n_words + word) * TILE, bits)
+    return BitPlanes(planes, occupied, bounds, has_gaps)
 
 
-@helper
-def _split_masks(parents: Array, planes: Array, column: int, levels: int, children: Array, scratch: Array) -> None:
-    tile, lane = divmod(column, LANES)
+@loop
+def _split_masks(masks: Array, start: int, stop: int, planes: Array, column: int) -> None:
+    """Split the masks of one depth into those of the next, which follow them. The last mask is scratch."""
+    (tile, lane), (_, levels, n_words, _), scratch = divmod(column, TILE), planes.shape, unsigned(len(masks) - 1)
     for value in range(levels):
-        for word in range(len(scratch)):
-            scratch[word] = planes[tile, value, word, lane]
-        for parent in range(len(parents)):
-            child = parent * levels + value
-            for word in range(len(scratch)):
-                children[child, word] = parents[parent, word] & scratch[word]
+        for word in range(n_words):
+            masks[scratch, word] = planes[tile, value, word, lane]
+        for parent in range(start, stop):
+            child = stop + (parent - start) * levels + value
+            for word in range(n_words):
+                masks[child, word] = masks[parent, word] & masks[scratch, word]
 
 
-@helper
+@loop
 def _count_prefix_cells(masks: Array, n_masks: int, strata: Array, sizes: Array) -> None:
     for stratum in range(len(strata) - 1):
         for cell in range(n_masks):
@@ -61,116 +107,93 @@ def _count_prefix_cells(masks: Array, n_masks: int, strata: Array, sizes: Array)
 
 
 @helper
-def _count_tile(data: BitPlanes, tile: int, masks: Array, n_masks: int, levels: int, table: Array) -> None:
+def _count_tile(data: BitPlanes, tile: int, masks: Array, n_masks: int, sizes: Array, table: Array) -> None:
     """Count the rows common to each prefix cell and each value of the tile's columns.
 
-    Spare masks follow the last. Their counts spill into cells that are written later, or into spare ones.
+    Without gaps, value 0 has what the others leave of the cell's size. Spare masks follow the last: their counts spill
+    into cells that are written later, or into spare ones.
     """
     planes, strata = data.planes, data.strata
-    _, n_planes, n_words, _ = planes.shape
+    _, levels, n_words, _ = planes.shape
     for stratum in range(len(strata) - 1):
-        for cell in range(0, n_masks, CELLS_AT_ONCE):
-            for value in range(0 if data.has_gaps else 1, levels):
-                plane = (tile * n_planes + value) * n_words
-                first = second = third = spread(0)
-                for word in range(strata[stratum], strata[stratum + 1]):
-                    bits = load(planes, (plane + word) * LANES)
-                    prefetch(planes, (plane + n_planes * n_words + word) * LANES)
-                    first += popcount(bits & spread(masks[unsigned(cell), unsigned(word)]))
-                    second += popcount(bits & spread(masks[unsigned(cell + 1), unsigned(word)]))
-                    third += popcount(bits & spread(masks[unsigned(cell + 2), unsigned(word)]))
-                place = (stratum * n_masks + cell) * levels + value
-                store(table, place * LANES, first)
-                store(table, (place + levels) * LANES, second)
-                store(table, (place + 2 * levels) * LANES, third)
+        for mask in range(0, n_masks, CELLS_AT_ONCE):
+            cell = unsigned(stratum * n_masks + mask)
+            left = spread(sizes[cell]), spread(sizes[cell + unsigned(1)]), spread(sizes[cell + unsigned(2)])
+            for value in range(levels - 1, -1, -1):
+                first, second, third = left
+                if value or data.has_gaps:
+                    plane = (tile * levels + value) * n_words
+                    first = second = third = spread(np.int32(0))
+                    for word in range(strata[stratum], strata[stratum + 1]):
+                        bits = load(planes, (plane + word) * TILE)
+                        prefetch(planes, (plane + levels * n_words + word) * TILE)
+                        first += popcount(bits & spread(masks[unsigned(mask), unsigned(word)]))
+                        second += popcount(bits & spread(masks[unsigned(mask + 1), unsigned(word)]))
+                        third += popcount(bits & spread(masks[unsigned(mask + 2), unsigned(word)]))
+                    left = left[0] - first, left[1] - second, left[2] - third
+                place = (stratum * n_masks + mask) * levels + value
+                store(table, place * TILE, first)
+                store(table, (place + levels) * TILE, second)
+                store(table, (place + 2 * levels) * TILE, third)
 
 
 @helper
-def _subtract_value_zero(table: Array, prefix_sizes: Array, levels: int) -> None:
-    for cell in range(len(prefix_sizes)):
-        left = spread(prefix_sizes[cell])
-        for value in range(1, levels):
-            left -= load(table, (cell * levels + value) * LANES)
-        store(table, cell * levels * LANES, left)
+def _count_rows(table: Array, n_cells: int, results: Array, offset: int) -> None:
+    lone = rows = spread(np.int32(0))
+    for cell in range(n_cells):
+        counts = load(table, cell * TILE)
+        lone, rows = lone - equal(counts, spread(np.int32(1))), rows + counts
+    store(results, offset, lone)
+    store(results, results.shape[1] + offset, rows)
 
 
 @helper
-def _marginalise(table: Array, destinations: Array, size: int, marginal: Array) -> None:
-    for cell in range(size):
-        store(marginal, cell * LANES, spread(0))
-    for cell in range(len(destinations)):
-        place = destinations[cell] * LANES
-        store(marginal, place, load(marginal, place) + load(table, cell * LANES))
-
-
-@helper
-def _sum_terms(table: Array, size: int, terms: Array, out: Array, offset: int) -> None:
-    # Scalar loads outrun vector gathers.
-    for lane in range(0, LANES, 4):
-        a = b = c = d = 0
-        for cell in range(size):
-            a += terms[unsigned(table[cell, lane])]
-            b += terms[unsigned(table[cell, lane + 1])]
-            c += terms[unsigned(table[cell, lane + 2])]
-            d += terms[unsigned(table[cell, lane + 3])]
-        place = unsigned(offset + lane)
-        out[place], out[place + unsigned(1)], out[place + unsigned(2)], out[place + unsigned(3)] = a, b, c, d
-
-
-@kernel
-def aligned_zeros(size: int) -> Array:
-    """Integers that start on a cache line, so that no vector straddles two."""
-    buffer = np.zeros(size + LANES, np.int64)
-    start = -np.int64(buffer.ctypes.data) // 8 % LANES
-    return buffer[start : start + size]
+def _sum_terms(table: Array, spans: Array, n_lanes: int, terms: Array, sums: Array, offset: int) -> None:
+    """Loads bound this loop. Scalar ones outrun vector gathers, and fetch two counts each."""
+    for which in range(len(spans)):
+        for lane in range(0, n_lanes, 4):
+            a = b = c = d = 0
+            for cell in range(spans[which, 0], spans[which, 1]):
+                low, high = load_pair(table, cell * TILE + lane), load_pair(table, cell * TILE + lane + 2)
+                a, b = a + terms[np.uint32(low)], b + terms[low >> unsigned(32)]
+                c, d = c + terms[np.uint32(high)], d + terms[high >> unsigned(32)]
+            for step, total in enumerate((a, b, c, d)):
+                sums[which, unsigned(offset + lane + step)] = total
 
 
 @kernel
 def plane_sums(
-    data: BitPlanes, levels: int, marginals: Array, marginal_sizes: Array, terms: Array, first: Array, count: int
-) -> tuple[Array, Array, Array]:
-    """For `count` subsets from `first` on: the sums of cell terms, the lone rows, and the rows.
+    data: BitPlanes, marginals: Marginals, terms: Array, first: Array, count: int, sums: Array, rows: Array, offset: int
+) -> None:
+    """For `count` subsets from `first` on: each table's sum of cell terms, and the lone rows and all rows.
 
-    The first sum is over the whole table. Each row of `marginals` sends its cells to those of a further one.
+    They go to the columns of `sums` and `rows` from `offset` on. Whole tiles are written, so leave room around them.
     """
-    subset, order, n_words = first.copy(), len(first), len(data.occupied)
-    n_masks, n_cells = levels ** (order - 1), marginals.shape[1]
-    bounds = np.zeros(order + 1, np.int64)
+    additions, spans, n_cells = marginals
+    subset, order, levels = first.copy(), len(first), data.planes.shape[1]
+    bounds, n_masks = np.zeros(order + 1, np.int64), signed(1)
     for depth in range(order):
-        bounds[depth + 1] = bounds[depth] + levels**depth
-    masks, scratch = np.zeros((bounds[order] + CELLS_AT_ONCE, n_words), np.int64), data.occupied.copy()
-    for word in range(n_words):
-        masks[0, word] = scratch[word]
-    prefix_masks, prefix_sizes = masks[bounds[order - 1] :], np.empty(n_cells // levels, np.int64)
-    table = aligned_zeros((n_cells + CELLS_AT_ONCE * levels) * LANES).reshape(-1, LANES)
-    marginal = aligned_zeros(n_cells * LANES).reshape(-1, LANES)
-    # Whole tiles are written, so each row of results has room for the lanes before and after the block.
-    results = np.empty((len(marginals) + 3, count + 2 * LANES), np.int64)
-    width, flat = results.shape[1], results.reshape(-1)
+        n_masks *= levels if depth else 1
+        bounds[depth + 1] = bounds[depth] + n_masks
+    masks = np.zeros((bounds[order] + CELLS_AT_ONCE, len(data.occupied)), np.int32)
+    for word, bits in enumerate(data.occupied):
+        masks[0, word] = bits
+    prefix_masks, sizes = masks[bounds[order - 1] :], np.zeros(spans[0, 1] + CELLS_AT_ONCE, np.int32)
+    table = aligned_zeros(n_cells * TILE, np.int32)
 
-    done, changed = 0, order - 1
+    done, changed = signed(0), order - 1
     while done < count:
         for depth in range(order - changed, order):
-            parents, children = masks[bounds[depth - 1] : bounds[depth]], masks[bounds[depth] :]
-            _split_masks(parents, data.planes, subset[order - depth], levels, children, scratch)
+            _split_masks(masks, bounds[depth - 1], bounds[depth], data.planes, subset[order - depth])
         if not data.has_gaps:
-            _count_prefix_cells(prefix_masks, n_masks, data.strata, prefix_sizes)
-        length = run_length(subset, count - done)
-        for tile in range(subset[0] // LANES, (subset[0] + length - 1) // LANES + 1):
-            place = LANES + done + tile * LANES - subset[0]
-            _count_tile(data, tile, prefix_masks, n_masks, levels, table)
-            if not data.has_gaps:
-                _subtract_value_zero(table, prefix_sizes, levels)
-            lone = rows = spread(0)
-            for cell in range(n_cells):
-                counts = load(table, cell * LANES)
-                lone, rows = lone - equal(counts, spread(1)), rows + counts
-            store(flat, place, lone)
-            store(flat, width + place, rows)
-            _sum_terms(table, n_cells, terms, flat, 2 * width + place)
-            for which in range(len(marginals)):
-                _marginalise(table, marginals[which], marginal_sizes[which], marginal)
-                _sum_terms(marginal, marginal_sizes[which], terms, flat, (3 + which) * width + place)
-        done += length
+            _count_prefix_cells(prefix_masks, n_masks, data.strata, sizes)
+        stop = subset[0] + run_length(subset, count - done)
+        for start in range(subset[0] // TILE * TILE, stop, TILE):
+            _count_tile(data, start // TILE, prefix_masks, n_masks, sizes, table)
+            place = offset + done + start - subset[0]
+            _count_rows(table, spans[0, 1], rows, place)
+            for step in range(len(additions)):
+                store(table, additions[step, 0], load(table, additions[step, 1]) + load(table, additions[step, 2]))
+            _sum_terms(table, spans, min(TILE, stop - start), terms, sums, place)
+        done += stop - subset[0]
         changed = next_run(subset)
-    return results[2:, LANES:-LANES], results[0, LANES:-LANES], results[1, LANES:-LANES]

@@ -15,14 +15,20 @@ def run_length(subset: Array, wanted: int) -> int:
 
 
 @helper
-def next_run(subset: Array) -> int:
-    """Move to the first subset of the next run. Returns the highest slot that changed."""
-    slot, order = 1, len(subset)
-    if order == 1:
+def next_span(subset: Array, tail: int) -> int:
+    """Move to the next subset that differs above its `tail` lowest members. Returns the highest slot that changed."""
+    slot, order = tail, len(subset)
+    if order == tail:
         return 0
     while slot < order - 1 and subset[slot] + 1 == subset[slot + 1]:
         subset[slot] = slot
         slot += 1
     subset[slot] += 1
-    subset[0] = 0
     return slot
+
+
+@helper
+def next_run(subset: Array) -> int:
+    """Move to the first subset of the next run. Returns the highest slot that changed."""
+    subset[0] = 0
+    return next_span(subset, 1)
