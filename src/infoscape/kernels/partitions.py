@@ -169,7 +169,9 @@ def _largest_compared(postings: Postings, subset: Array, n_pairs: int, n_rows: i
     if probing < 10 * n_rows + 3 * postings.starts[subset[2]]:
         return 1
     comparing = (2 * (n_pairs / 16 + subset[2] - subset[1]) + 45 * (subset[2] // 16 + 1) + 32) / 64
-    return max(1, min(LARGEST_CELL, int(0.6 * probing / max(1, n_shared) / comparing)))
+    # Among sparse columns, the large cells are those of rows with few postings.
+    share = 0.2 + 0.4 * postings.starts[subset[2]] / (subset[2] * n_rows)
+    return max(1, min(LARGEST_CELL, int(share * probing / max(1, n_shared) / comparing)))
 
 
 @loop
