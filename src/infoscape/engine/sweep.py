@@ -118,6 +118,10 @@ class Sweep:
         ]
 
     def demand(self) -> Demand:
+        return self._demand
+
+    @cached_property
+    def _demand(self) -> Demand:
         n, subsets = len(self.model.roles.members), sum(whole.size for whole in self.wholes)
         if subsets > MOST_SUBSETS:
             return Demand(subsets, 0, 0)
