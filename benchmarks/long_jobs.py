@@ -25,8 +25,10 @@ KILLS = 20
 SCAN_SECONDS = 60
 
 KILLED_JOBS = {
-    "landscape": lambda **where: isc.landscape(isc.read("example:digits"), 6, estimator=isc.Binned(17), **where),
-    "scan": lambda **where: isc.scan(genotypes(500), "synergy", [2, 3], target=500, permutations=29, **where),
+    "landscape": lambda **where: isc.landscape(
+        isc.read("example:digits").iloc[:, :54], 6, estimator=isc.Binned(17), **where
+    ),
+    "scan": lambda **where: isc.scan(genotypes(500), "synergy", [2, 3], target=500, permutations=9, **where),
 }
 
 
@@ -81,7 +83,7 @@ def recorded(store):
 def kills():
     rng = np.random.default_rng(0)
     for name, call in KILLED_JOBS.items():
-        expected, n_kills, n_finished, n_same, n_repeated = call(), 0, 0, 0, 0
+        (seconds, expected), n_kills, n_finished, n_same, n_repeated = timed(call), 0, 0, 0, 0
         while n_kills < KILLS:
             with tempfile.TemporaryDirectory() as store:
                 while n_kills < KILLS and not Path(store, "manifest.json").exists():
@@ -90,7 +92,7 @@ def kills():
                     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
                         lines = [child.stdout.readline()]
                         try:
-                            child.wait(rng.uniform(0, 1.2))
+                            child.wait(rng.uniform(0, 0.5 + 2 * seconds / KILLS))
                         except subprocess.TimeoutExpired:
                             child.kill()
                             n_kills += 1

@@ -89,6 +89,18 @@ def test_a_lost_client_leaves_nothing_behind_and_resumes_on_threads(client, tmp_
         time.sleep(0.05)
 
 
+def test_a_forecast_counts_the_tables_that_each_worker_builds(client, rng, monkeypatch):
+    monkeypatch.setattr("infoscape.engine.timing.sampled_seconds", lambda *_: 1000.0)
+    monkeypatch.setattr("infoscape.engine.timing._pass_factor", lambda: 0.0)
+    table = rng.normal(size=(100, 12))
+    tabled, plain = (
+        isc.scan(table, name, range(3, 12), estimator="copula", executor=client, dry_run=True)
+        for name in ("o_information", "entropy")
+    )
+    assert (plain.threads, plain.seconds) == (4, 250)
+    assert 260 < tabled.seconds < 500
+
+
 def test_the_command_line_takes_a_scheduler(client, capsys):
     command = ["scan", "example:iris", "--format", "csv"]
     assert run(command) == 0

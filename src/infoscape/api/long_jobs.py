@@ -17,7 +17,7 @@ from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import Model
 from infoscape.lattice.ranks import MOST_SUBSETS
 from infoscape.results.details import Details
-from infoscape.results.encoding import encode_dataset, encode_name
+from infoscape.results.encoding import encode_dataset, encode_details, encode_name
 from infoscape.results.forecasts import Forecast
 from infoscape.results.landscapes import Landscape
 from infoscape.results.saved import restored
@@ -66,6 +66,7 @@ def model_settings(model: Model, details: Details, datasets: Iterable[Dataset]) 
         "given": encode_name(names(roles.given)),
         "data": digest(array for dataset in datasets for array in _arrays_of(dataset)),
         "estimator": repr(details.estimator),
+        "parameters": encode_details(details)["parameters"],
         "base": details.base,
         "columns": digest([np.array(roles.members)]),
     }

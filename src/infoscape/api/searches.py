@@ -65,7 +65,7 @@ def search(
 ) -> Hits:
     """Look for the subsets with the best values of a measure, without visiting them all.
 
-    Keywords that are not listed here are those of `scan`.
+    Keywords that are not listed here mean what they do in `scan`.
 
     Parameters
     ----------

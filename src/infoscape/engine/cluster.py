@@ -47,6 +47,10 @@ class Cluster:
             self._threads, self._counted = max(1, sum(self._client.nthreads().values())), time.monotonic()
         return self._threads
 
+    def n_sharing(self, seconds: float) -> int:
+        """How many workers take part in a sweep of this length. Each builds its own lower tables."""
+        return max(1, min(len(self._client.nthreads()), int(seconds / BATCH_SECONDS)))
+
     def results(
         self, job: Job, tallies: Iterator[Tally], sink: Sink | None, advance: Callable[[float], None]
     ) -> Iterator[Part]:

@@ -75,7 +75,7 @@ class Parcel(distributed.WorkerPlugin):  # type: ignore[misc]
             job, _ = self._opened()
             self._cursor = self._cursor or Cursor(job)
             folder = Path(self._worker.local_directory) if self._maps_tables else None
-            work = self._cursor.at(key, Runner(1, progress=False, scratch_folder=folder))
+            work = self._cursor.at(key, Runner(self._worker.state.nthreads, progress=False, scratch_folder=folder))
         parts = map(work, blocks_of(job.passes[key].whole.part(start, stop), size))
         return [Heap(job.merged, parts).total()] if merges else list(parts)
 

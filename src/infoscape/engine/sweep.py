@@ -117,6 +117,12 @@ class Sweep:
             *(Load(whole, False, self.model.seconds(whole, None)) for whole in wholes),
         ]
 
+    @property
+    def tabled_seconds(self) -> float:
+        """What it takes to fill the tables."""
+        held = set[int]().union(*self._tables_held)
+        return sum(whole.size * each for whole, is_direct, each in self.loads if not is_direct and whole.order in held)
+
     def demand(self) -> Demand:
         return self._demand
 

@@ -52,14 +52,16 @@ def sampled_seconds(work: Sequence[Sampled], runner: Runner) -> float:
 
 
 def sweep_seconds(sweep: Sweep, runner: Runner) -> float:
-    """On one core, without building any table."""
+    """On one core, without building any table. On a cluster, it counts the tables of every worker."""
     work = []
     for whole, is_direct, seconds in sweep.loads:
         formula = sweep.measure.formula(whole.order, sweep.has_target) if is_direct else None
         function = direct_evaluator(sweep.model, formula) if formula else sweep.model.entropies
         work.append(Sampled(Pass(whole, seconds, formula.n_terms + whole.order if formula else 1), function))
     over_tables = sweep.demand().seconds - sum(load.whole.size * load.seconds for load in sweep.loads)
-    return sampled_seconds(work, runner) + over_tables * _pass_factor()
+    seconds = sampled_seconds(work, runner) + over_tables * _pass_factor()
+    repeats = runner.cluster.n_sharing(seconds) - 1 if runner.cluster else 0
+    return seconds * (1 + repeats * sweep.tabled_seconds / sweep.demand().seconds)
 
 
 def _pass_factor() -> float:

@@ -43,10 +43,14 @@ def scratch_array(folder: Path, shape: Shape) -> Array:
 
 def create_npy(path: Path, shape: Shape) -> None:
     header = _header(shape)
-    with open(path, "wb") as file:
-        file.write(header)
-        _reserve(file, len(header) + 8 * math.prod(shape))
-        os.fsync(file.fileno())
+    try:
+        with open(path, "wb") as file:
+            file.write(header)
+            _reserve(file, len(header) + 8 * math.prod(shape))
+            os.fsync(file.fileno())
+    except OSError:
+        path.unlink(missing_ok=True)  # it may have taken all the space there was
+        raise
 
 
 def map_npy(path: Path, shape: Shape) -> tuple[Array, mmap.mmap] | None:

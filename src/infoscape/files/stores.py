@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import mmap
 import os
 import shutil
@@ -44,8 +45,10 @@ class Store:
     def is_finished(self) -> bool:
         return os.path.exists(self.folder / MANIFEST)
 
-    def room(self) -> int:
+    def room(self) -> float:
         """The bytes that the job can have: those that are free, and those that it already holds."""
+        if self.is_finished:
+            return math.inf
         held = [*self.folder.glob("*.npy"), *self._ledger.glob("*.npy")]
         return free_bytes(self.folder) + sum(map(os.path.getsize, filter(os.path.exists, held)))
 
