@@ -26,7 +26,7 @@ SCAN_SECONDS = 60
 
 KILLED_JOBS = {
     "landscape": lambda **where: isc.landscape(
-        isc.read("example:digits").iloc[:, :54], 6, estimator=isc.Binned(17), **where
+        isc.read("example:digits").iloc[:, :50], 6, estimator=isc.Binned(17), **where
     ),
     "scan": lambda **where: isc.scan(genotypes(500), "synergy", [2, 3], target=500, permutations=9, **where),
 }
@@ -83,7 +83,8 @@ def recorded(store):
 def kills():
     rng = np.random.default_rng(0)
     for name, call in KILLED_JOBS.items():
-        (seconds, expected), n_kills, n_finished, n_same, n_repeated = timed(call), 0, 0, 0, 0
+        expected, (seconds, _) = call(), timed(call)
+        n_kills = n_finished = n_same = n_repeated = 0
         while n_kills < KILLS:
             with tempfile.TemporaryDirectory() as store:
                 while n_kills < KILLS and not Path(store, "manifest.json").exists():
@@ -101,9 +102,11 @@ def kills():
                     n_repeated += sum(int(start) < before.get(entry, 0) for entry, start in starts)
                 n_finished, n_same = n_finished + 1, n_same + are_identical(call(store=store), expected)
         print(f"{name}: {n_kills} kills, {n_same} of {n_finished} results identical, {n_repeated} passes went back")
+        sys.stdout.flush()
 
 
 def worker():
+    triples(100)()
     call = triples(1000)
     seconds, expected = timed(call)
     with two_workers() as client, tempfile.TemporaryDirectory() as store:

@@ -22,7 +22,6 @@ from infoscape.engine.sweep import Sweep, reducing
 from infoscape.engine.timing import sweep_seconds
 from infoscape.engine.values import block_of_columns, columns_of_block
 from infoscape.errors import InfoscapeError
-from infoscape.estimators.base import Estimates
 from infoscape.estimators.gaussian import GaussianModel
 from infoscape.heuristics.pools import outside
 from infoscape.heuristics.searchers import Searcher
@@ -124,14 +123,10 @@ class PlannedCohort:
         """It follows the subjects' values alone, which spares it their null copies, and the bolder plain t."""
         panel, design = self._panel.bare(subjects), self.cohort.design.among(subjects)
         extensions = [extensions_of(model, self.measure) for model in panel.models]
-        n, members = extensions[0].n, np.array(self.reference.roles.members)
-        slots = [np.argsort(model.roles.members)[np.argsort(np.argsort(members))] for model in panel.models]
+        n, members = extensions[0].n, self.reference.roles.members
 
         def extend(sign: float, bases: Array) -> Array:
-            parts = [each(np.sort(own[bases], axis=1), runner) for each, own in zip(extensions, slots, strict=True)]
-            sample, is_usable = panel.sample(
-                [Estimates._make(a if a is None else a[:, own] for a in p) for p, own in zip(parts, slots, strict=True)]
-            )
+            sample, is_usable = panel.sample([each.ordered_as(members, bases, runner) for each in extensions])
             is_usable &= outside(bases, n).ravel()
             scores = np.full(len(is_usable), np.nan)
             scores[is_usable] = sign * design.score(sample[..., is_usable], as_t=True)
