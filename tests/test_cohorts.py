@@ -10,6 +10,7 @@ from scipy import stats
 
 import infoscape as isc
 from infoscape.cli.main import run
+from infoscape.cohorts.designs import Contrast
 
 GROUPS = ["control"] * 8 + ["patient"] * 8
 
@@ -63,10 +64,26 @@ def test_a_slope_is_found(rng):
     assert hits.table["slope"].tolist() == pytest.approx(np.polyfit(ages, hits.effects.T, 1)[0])
 
 
-@pytest.mark.filterwarnings("ignore:.*Copula is used")
+@pytest.mark.filterwarnings("ignore:.*(Copula is used|resamples)")
 @pytest.mark.parametrize("design", [contrast, group_effect])
 def test_p_values_are_not_small_without_an_effect(design):
     assert np.mean([design(np.random.default_rng(run)) for run in range(24)]) > 0.3
+
+
+@pytest.mark.parametrize("trait", ["groups", "covariate"])
+def test_subjects_whose_memory_differs_are_resampled(rng, trait):
+    tables = [subject(rng, 200, 0, 2 * late, 0.3 + 0.5 * late) for late in [0] * 15 + [1] * 15]
+    with pytest.warns(isc.InfoscapeWarning, match="resamples the subjects"):
+        hits = scan(tables, **{trait: [0] * 15 + [1] * 15})
+    assert hits.table.query("p_familywise < 0.05")["subset"].tolist() == [(0, 1, 2)]
+
+
+def test_resampling_keeps_its_level_where_spreads_differ(rng):
+    """Skewed effects with one mean."""
+    design = Contrast(np.repeat([0.0, 1.0], 10), "", resamples=True)
+    sample = ((rng.exponential(size=(20, 600)) - 1) * (1 + 4 * design.values[:, None]))[:, None]
+    null = np.abs(np.vstack(list(design.null_statistics(sample, design.draws(199, 0, rng)))))
+    assert 0.02 < np.mean((null >= np.abs(design.statistic(sample))).mean(axis=0) < 0.05) < 0.085
 
 
 def test_a_contrast_takes_as_many_rows_from_each_subject(rng):

@@ -51,6 +51,30 @@ def test_nonlinear_widths(rng):
     assert abs(result.matrix.loc["x", "square"]) > 0.4 > 0.1 > abs(result.matrix.loc["x", "y"])
 
 
+@pytest.mark.parametrize("seed", [0, 2])
+def test_a_winding_curve_is_not_folded(seed):
+    rng = np.random.default_rng(seed)
+    x, y = rng.uniform(-1, 1, (2, 400))
+    result = isc.autoencoder_correlation(np.column_stack([x, np.sin(5 * x), y]), nonlinear=True, random_state=seed)
+    assert result.bottleneck == 2
+    assert abs(result.matrix.iloc[0, 1]) > 0.4 > 0.1 > result.matrix.iloc[2, :2].abs().max()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_an_independent_bit_gets_no_false_entry(seed):
+    rng = np.random.default_rng(seed)
+    x, y = rng.uniform(-1, 1, (2, 300))
+    result = isc.autoencoder_correlation(np.column_stack([x, x**2, y > 0]), nonlinear=True, random_state=seed)
+    assert (result.bottleneck, result.matrix.iloc[2, :2].abs().max() < 0.1) == (2, True)
+
+
+def test_more_columns_than_rows(rng):
+    table = rng.normal(size=(30, 3)) @ rng.normal(size=(3, 400))
+    result = isc.autoencoder_correlation(table)
+    assert (result.bottleneck, len(result.errors)) == (3, 401)
+    assert result.pearson.to_numpy() == pytest.approx(np.corrcoef(table.T))
+
+
 def test_encoder(rng):
     a, b, c, noise = rng.normal(size=(4, 900))
     table = {"a": a, "b": b, "c": c, "u": a - b, "v": 3 * (b - a), "w": c**2, "noise": noise}
@@ -65,7 +89,7 @@ def test_encoder(rng):
 
 def test_network_slopes_are_derivatives(rng):
     rows = rng.normal(size=(50, 3))
-    network = trained(rows, rows[:, :2] ** 2, [5, 2, 4], 20, seed=0)
+    network = trained(rows, rows[:, :2] ** 2, [5, 2, 4], 20, start=0)
     steps = [(network(rows + 1e-6 * unit) - network(rows - 1e-6 * unit)) / 2e-6 for unit in np.eye(3)]
     assert network.slopes(rows) == pytest.approx(np.stack(steps, axis=1), abs=1e-5)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from infoscape.api.preparation import Question, Table, table_question
 from infoscape.cohorts.designs import Contrast, Design, GroupEffect, Slope
-from infoscape.cohorts.subjects import Subjects, holds_tables, uselessness
+from infoscape.cohorts.subjects import Subjects, holds_tables, memory, uselessness
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.gaps import FEWEST_ROWS_LEFT
@@ -22,6 +22,10 @@ from infoscape.lattice.measures import Measure
 PERMUTATIONS = 999
 MOST_SERIAL_SHARE = 0.1
 SHORT_SHARE = 0.4
+RESAMPLED = (
+    "The subjects' autocorrelation follows the groups or the covariate, so the test resamples the subjects "
+    "instead of permuting them. That is stricter."
+)
 
 
 def cohort_of(data: Any, categorical: Any, weights: Any, **keywords: Any) -> "Cohort | None":
@@ -84,6 +88,10 @@ class Cohort:
                     f"Subject {self.names[shortest]!r} has only {least:,} rows, and all are cut to that length. "
                     "Leaving it out would sharpen the contrast."
                 )
+        if self.compares and self.is_serial:
+            columns = dataset.select(roles.members + roles.target).columns
+            self.design = self.design.allowing_for(np.array([memory(columns, rows) for rows in used]))
+            pooled.notes += [RESAMPLED] * self.design.resamples
         self.questions = [Question(dataset.take(rows), roles, missing) for rows in used]
         self._used = dataset.take(np.concatenate(used))
         return replace(self.questions[shortest], left_out=pooled.left_out, notes=pooled.notes)

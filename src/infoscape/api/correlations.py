@@ -8,11 +8,11 @@ import numpy as np
 
 from infoscape.api.numbers import numeric_question, numeric_rows
 from infoscape.api.preparation import Question, announce
-from infoscape.correlation.bottlenecks import encoder, linear_autoencoder, nonlinear_autoencoder
+from infoscape.correlation.bottlenecks import Search, encoder, linear_autoencoder, nonlinear_autoencoder
 from infoscape.correlation.local import local_correlation
 from infoscape.data.columns import Array, Column
 from infoscape.data.dataset import Dataset, Names
-from infoscape.data.tables import raw_columns
+from infoscape.data.tables import check_indexes, raw_columns
 from infoscape.errors import InfoscapeError, listing, whole_number
 from infoscape.estimators.samples import Arrangement, rounded, standardised
 from infoscape.results.correlations import AutoencoderCorrelation, IntegratedCorrelation, IntegratedCorrelations
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FEWEST_ROWS, FEWEST_NONLINEAR_ROWS = 20, 100
-MOST_NETWORK_COLUMNS = 30
+MOST_COLUMNS, MOST_NETWORK_COLUMNS = 10_000, 30
 
 
 def autoencoder_correlation(
@@ -49,27 +49,48 @@ def autoencoder_correlation(
     import pandas as pd
 
     rng = np.random.default_rng(whole_number("random_state", random_state, least=0))
+    check_indexes(data, weights)
     raw = raw_columns(data)
     wanted = [raw[j].name for j in Names(column.name for column in raw).positions(outputs)]
     question = numeric_question(raw, missing, categorical, weights, needed=wanted)
     columns = _varying(question, numeric_rows(question, FEWEST_NONLINEAR_ROWS if nonlinear else FEWEST_ROWS), wanted)
-    if nonlinear:
-        _refuse_too_many(columns, "A nonlinear search")
-    # Fitting in an order that the data decide keeps the user's order from changing the result.
-    arrangement, names = Arrangement.of(columns), [column.name for column in columns]
-    values = rounded(arrangement.apply(_scores(columns))).T
-    is_output = np.array([names[j] in wanted for j in arrangement.columns])
-    inputs, targets = arrangement.columns[~is_output], arrangement.columns[is_output if wanted else ~is_output]
-    width = _checked_width(bottleneck, min(len(inputs), len(targets)))
-    if wanted:
+    _refuse_too_many(
+        columns, *(("A nonlinear search", MOST_NETWORK_COLUMNS) if nonlinear else ("An autoencoder", MOST_COLUMNS))
+    )
+    scores, is_output = _scores(columns), np.array([column.name in wanted for column in columns])
+    inputs, targets = ~is_output, is_output if wanted else ~is_output
+    width = _checked_width(bottleneck, int(min(inputs.sum(), targets.sum())))
+    search = _searched(Arrangement.of(columns), scores, is_output, nonlinear, width, rng)
+    names = _names(columns)
+    matrix, pearson = (
+        pd.DataFrame(values, names[inputs], names[targets], copy=False)
+        for values in (search.matrix, _pearson(scores[inputs], scores[targets]))
+    )
+    errors = pd.DataFrame({"error": search.errors, "shuffled": search.shuffled_errors}).rename_axis("width")
+    return AutoencoderCorrelation(*_account(question), search.width, matrix, pearson, errors, nonlinear, tuple(wanted))
+
+
+def _searched(
+    arrangement: Arrangement,
+    scores: Array,
+    is_output: Array,
+    nonlinear: bool,
+    width: int | None,
+    rng: np.random.Generator,
+) -> Search:
+    """Fitting in an order that the data decide keeps the user's order from changing the result."""
+    values, is_output = rounded(arrangement.apply(scores)).T, is_output[arrangement.columns]
+    inputs = targets = arrangement.columns[~is_output]
+    if is_output.any():
+        targets = arrangement.columns[is_output]
         search = encoder(values[:, ~is_output], values[:, is_output], nonlinear, width, rng)
     else:
         search = (nonlinear_autoencoder if nonlinear else linear_autoencoder)(values, width, rng)
-    signed = search.matrix * arrangement.signs[inputs] * arrangement.signs[targets].T + 0.0  # 0 mends -0
-    pearson = _pearson(columns).iloc[np.sort(inputs), np.sort(targets)]
-    matrix = pd.DataFrame(signed[np.argsort(inputs)][:, np.argsort(targets)], pearson.index, pearson.columns)
-    errors = pd.DataFrame({"error": search.errors, "shuffled": search.shuffled_errors}).rename_axis("width")
-    return AutoencoderCorrelation(*_account(question), search.width, matrix, pearson, errors, nonlinear, tuple(wanted))
+    matrix = search.matrix[np.ix_(np.argsort(inputs), np.argsort(targets))]
+    matrix *= arrangement.signs[np.sort(inputs)]
+    matrix *= arrangement.signs[np.sort(targets)].T
+    matrix += 0.0  # which mends -0
+    return search._replace(matrix=matrix)
 
 
 @overload
@@ -92,6 +113,7 @@ def integrated_correlation(  # type: ignore[misc]
     import pandas as pd
 
     seed = whole_number("random_state", random_state, least=0)
+    check_indexes(x, y, weights)
     if y is None:
         return _integrated_matrix(numeric_question(raw_columns(x), missing, categorical, weights), seed)
     raw = [*raw_columns(x, "x"), *raw_columns(y, "y")]
@@ -101,7 +123,7 @@ def integrated_correlation(  # type: ignore[misc]
         raw[1] = raw[1]._replace(name=f"{raw[1].name} (y)")
     question = numeric_question(raw, missing, categorical, weights, needed=[column.name for column in raw])
     first, second = numeric_rows(question, FEWEST_ROWS).columns
-    curve, pearson = local_correlation(first, second, seed), float(_pearson([first, second]).to_numpy()[0, 1])
+    curve, pearson = local_correlation(first, second, seed), _pearson(_scores([first]), _scores([second])).item()
     return IntegratedCorrelation(
         *_account(question),
         first.name,
@@ -117,14 +139,14 @@ def _integrated_matrix(question: Question, seed: int) -> IntegratedCorrelations:
     import pandas as pd
 
     columns = _varying(question, numeric_rows(question, FEWEST_ROWS))
-    _refuse_too_many(columns, "A matrix of integrated correlations")
+    _refuse_too_many(columns, "A matrix of integrated correlations", MOST_NETWORK_COLUMNS)
     strength, monotonicity = np.eye(len(columns)), np.eye(len(columns))
     for pair in permutations(range(len(columns)), 2):
         curve = local_correlation(columns[pair[0]], columns[pair[1]], seed)
         strength[pair], monotonicity[pair] = curve.strength, curve.monotonicity
-    pearson = _pearson(columns)
-    matrices = (pd.DataFrame(matrix, pearson.index, pearson.columns) for matrix in (strength, monotonicity))
-    return IntegratedCorrelations(*_account(question), next(matrices), next(matrices), pearson)
+    scores, names = _scores(columns), _names(columns)
+    frames = [pd.DataFrame(matrix, names, names) for matrix in (strength, monotonicity, _pearson(scores, scores))]
+    return IntegratedCorrelations(*_account(question), *frames)
 
 
 def _varying(question: Question, dataset: Dataset, needed: Sequence[Hashable] = ()) -> list[Column]:
@@ -140,10 +162,10 @@ def _varying(question: Question, dataset: Dataset, needed: Sequence[Hashable] = 
     return [column for column in dataset.columns if len(column.levels) > 1]
 
 
-def _refuse_too_many(columns: Sequence[Column], job: str) -> None:
-    if len(columns) > MOST_NETWORK_COLUMNS:
+def _refuse_too_many(columns: Sequence[Column], job: str, most: int) -> None:
+    if len(columns) > most:
         raise InfoscapeError(
-            f"{job} takes at most {MOST_NETWORK_COLUMNS} columns, not {len(columns):,}. Choose some with scan first."
+            f"{job} takes at most {most:,} columns, not {len(columns):,}. Choose some with scan first."
         )
 
 
@@ -158,11 +180,16 @@ def _scores(columns: Sequence[Column]) -> Array:
     return values - values.mean(axis=1, keepdims=True)
 
 
-def _pearson(columns: Sequence[Column]) -> "pd.DataFrame":
+def _pearson(first: Array, second: Array) -> Array:
+    """From scores, with a row for each column."""
+    products = (first / first.shape[1]) @ second.T
+    return np.clip(products, -1, 1, out=products)
+
+
+def _names(columns: Sequence[Column]) -> "pd.Index[Any]":
     import pandas as pd
 
-    scores, names = _scores(columns), pd.Index([column.name for column in columns], tupleize_cols=False)
-    return pd.DataFrame(np.clip(scores @ scores.T / scores.shape[1], -1, 1), names, names)
+    return pd.Index([column.name for column in columns], tupleize_cols=False)
 
 
 def _account(question: Question) -> tuple[int, dict[Hashable, str], tuple[str, ...]]:

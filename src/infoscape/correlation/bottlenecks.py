@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infoscape.correlation.networks import Network, is_clearly_lower, seeds, trained
+from infoscape.correlation.networks import Network, ignoring, is_clearly_lower, seeds, trained
 from infoscape.data.columns import Array
+from infoscape.estimators.samples import untied
 from infoscape.kernels.schur import SINGULAR_SHARE
 
 DROPPED_SHARE = 0.4
@@ -18,7 +19,8 @@ NEGLIGIBLE = 0.01
 WINDING = 0.25
 """A network that loses less of a column's variance than this on shuffled rows has learned nothing about them."""
 SHUFFLES = STARTS = 3
-FIRST_ITERATIONS, ITERATIONS = 300, 1500
+GUIDED_ITERATIONS, FIRST_ITERATIONS, ITERATIONS = 150, 300, 1200
+NEIGHBOURS, GUIDE_SPREAD = 10, 0.5
 MOST_ROWS = 1000
 
 Examples = tuple[Array, Array]
@@ -46,13 +48,15 @@ def linear_autoencoder(values: Array, width: int | None, rng: np.random.Generato
 def nonlinear_autoencoder(values: Array, width: int | None, rng: np.random.Generator) -> Search:
     """Networks try each width up to the linear one. Where one does no better than the projector, that stands."""
     linear, size = linear_autoencoder(values, width, rng), values.shape[1]
-    seen, held = _seen_and_held(values, rng, MOST_ROWS)
-    shuffled = np.column_stack([rng.choice(column, MOST_ROWS) for column in values.T])
-    axes = _principal_axes(seen)[1]
+    # Ties would leave separate sheets, which a network joins at any slant.
+    spread = untied(rng.permutation(values)[: 3 * MOST_ROWS].T, rng).T
+    seen, held = _seen_and_held(spread, rng, MOST_ROWS)
+    shuffled = np.column_stack([rng.choice(column, MOST_ROWS) for column in spread.T])
+    axes, guide = _principal_axes(seen)[1], _unrolled(seen, linear.width)
     errors, chance, networks = linear.errors.copy(), linear.shuffled_errors.copy(), {}
     for middle in range(1, linear.width + 1) if width is None else [width]:
         if errors[middle] * size > NEGLIGIBLE:
-            network, lost = _best_network((seen, seen), (held, held), middle, rng)
+            network, lost = _best_network((seen, seen), (held, held), middle, rng, guide)
             # A few held-out rows can be easier than most by luck.
             error = max(lost.mean(), _squares(network(seen) - seen).mean()) / size
             if error < errors[middle] and is_clearly_lower(lost, _squares(held @ axes[:, middle:])):
@@ -60,7 +64,8 @@ def nonlinear_autoencoder(values: Array, width: int | None, rng: np.random.Gener
                 # A curve that merely winds through all of the space reconstructs shuffled rows as well.
                 chance[middle:] = np.minimum(chance[middle:], _squares(network(shuffled) - shuffled).mean() / size)
     width = width or _narrowest(errors * size, chance * size, linear.width)
-    if width not in networks:
+    # At the linear width, a network that saves little has only bent to follow noise.
+    if width not in networks or (width == linear.width and errors[width] > linear.errors[width] / 2):
         return Search(width, _lambdas_of(_principal_axes(values)[1][:, :width]), errors, chance)
     # A trained network may project obliquely, which gives false entries. Its tangent space is what it has learned.
     tangents = np.linalg.svd(networks[width].slopes(held))[2][:, :width]
@@ -103,19 +108,39 @@ def _reduced_rank(inputs: Array, outputs: Array) -> Callable[[int], Array]:
     return lambda rank: full @ axes[:, :rank] @ axes[:, :rank].T
 
 
-def _best_network(seen: Examples, held: Examples, width: int, rng: np.random.Generator) -> tuple[Network, Array]:
-    """The best of a few short starts, trained at length, and its squared error on each held-out row."""
+def _best_network(
+    seen: Examples, held: Examples, width: int, rng: np.random.Generator, guide: Array | None = None
+) -> tuple[Network, Array]:
+    """The best of a few short starts, trained at length, and its squared error on each held-out row.
+
+    One start has its middle layer follow the `guide`, if there is one.
+    """
     outer = max(16, 2 * seen[0].shape[1])
 
-    def fit(seed: int, iterations: int) -> tuple[Network, Array]:
-        network = trained(*seen, [outer, width, outer], iterations, seed)
+    def fit(start: int | Network, iterations: int) -> tuple[Network, Array]:
+        network = trained(*seen, [outer, width, outer], iterations, start)
         return network, _squares(network(held[0]) - held[1])
 
-    starts = {seed: fit(seed, FIRST_ITERATIONS) for seed in seeds(rng, STARTS)}
-    best = min(starts, key=lambda seed: starts[seed][1].mean())
-    if starts[best][1].mean() < NEGLIGIBLE:
-        return starts[best]
-    return min(starts[best], fit(best, ITERATIONS), key=lambda result: result[1].mean())
+    starts: list[int | Network] = [*seeds(rng, STARTS)]
+    if guide is not None:
+        seed = seeds(rng, 1)[0]
+        inner = trained(seen[0], GUIDE_SPREAD * guide[:, :width], [outer], GUIDED_ITERATIONS, seed)
+        rest = trained(np.tanh(inner(seen[0])), seen[1], [outer], GUIDED_ITERATIONS, seed)
+        starts[0] = Network(inner.weights + rest.weights, inner.biases + rest.biases)
+    best = min((fit(start, FIRST_ITERATIONS) for start in starts), key=lambda result: result[1].mean())
+    if best[1].mean() < NEGLIGIBLE:
+        return best
+    return min(best, fit(best[0], ITERATIONS), key=lambda result: result[1].mean())
+
+
+def _unrolled(values: Array, width: int) -> Array:
+    """Standardised coordinates along the rows' own surface. From a random start, a network often folds that surface."""
+    from scipy.sparse import SparseEfficiencyWarning
+    from sklearn.manifold import Isomap
+
+    with ignoring(UserWarning, SparseEfficiencyWarning):  # rows in separate clusters are joined, with a warning
+        coordinates = Isomap(n_neighbors=NEIGHBOURS, n_components=width, eigen_solver="dense").fit_transform(values)
+    return coordinates / np.maximum(coordinates.std(axis=0), SINGULAR_SHARE)
 
 
 def _seen_and_held(values: Array, rng: np.random.Generator, most: int | None) -> tuple[Array, Array]:
@@ -124,6 +149,10 @@ def _seen_and_held(values: Array, rng: np.random.Generator, most: int | None) ->
 
 
 def _principal_axes(values: Array) -> tuple[Array, Array]:
+    """The variance along each axis, largest first. With more columns than rows, only the rows' span has axes."""
+    if len(values) < values.shape[1]:
+        _, lengths, axes = np.linalg.svd(values, full_matrices=False)
+        return np.pad(lengths**2 / len(values), (0, values.shape[1] - len(values))), axes.T
     variances, axes = np.linalg.eigh(values.T @ values / len(values))
     return np.maximum(variances[::-1], 0), axes[:, ::-1]
 
@@ -140,9 +169,11 @@ def _lambdas_of(axes: Array) -> Array:
     """sqrt(2 W_ij W_ji / (W_ii^2 + W_jj^2)), signed like W_ij, where W projects on these orthonormal axes."""
     projectors = axes @ axes.mT
     own = np.diagonal(projectors, axis1=-2, axis2=-1) ** 2
-    scales = np.sqrt((own[..., :, None] + own[..., None, :]) / 2)
-    lambdas = np.divide(projectors, scales, out=np.zeros_like(projectors), where=scales > SINGULAR_SHARE)
-    return np.where(np.eye(own.shape[-1], dtype=bool), 1, np.clip(lambdas, -1, 1))
+    scales = np.sqrt(own[..., :, None] / 2 + own[..., None, :] / 2)
+    scales[scales <= SINGULAR_SHARE] = np.inf
+    projectors /= scales
+    np.einsum("...ii->...i", projectors)[:] = 1
+    return np.clip(projectors, -1, 1, out=projectors)
 
 
 def _mean_size(matrices: Array) -> Array:

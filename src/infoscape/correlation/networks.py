@@ -1,12 +1,17 @@
 """Small scikit-learn networks, and their slopes. Arrays here are rows by columns."""
 
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from infoscape.data.columns import Array
+
+_FILTERS = threading.Lock()
+"""The filters of warnings belong to the whole process, so one thread at a time may change them."""
 
 
 class Network(NamedTuple):
@@ -33,24 +38,30 @@ def seeds(rng: np.random.Generator, count: int) -> list[int]:
     return rng.integers(2**32, size=count).tolist()
 
 
+@contextmanager
+def ignoring(*categories: type[Warning]) -> Iterator[None]:
+    with _FILTERS, warnings.catch_warnings():
+        for category in categories:
+            warnings.simplefilter("ignore", category)
+        yield
+
+
 def trained(
-    inputs: Array, outputs: Array, layers: Sequence[int], iterations: int, seed: int, decay: float = 1e-4
+    inputs: Array, outputs: Array, layers: Sequence[int], iterations: int, start: int | Network, decay: float = 1e-4
 ) -> Network:
+    """`start` is a seed, or a network with these layers to train further."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPRegressor
 
-    model = MLPRegressor(
-        hidden_layer_sizes=layers,
-        activation="tanh",
-        solver="lbfgs",
-        max_iter=iterations,
-        tol=1e-6,
-        alpha=decay,
-        random_state=seed,
-    )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # held-out rows judge the fit
-        model.fit(inputs, outputs[:, 0] if outputs.shape[1] == 1 else outputs)
+    model = MLPRegressor(hidden_layer_sizes=layers, activation="tanh", solver="lbfgs", tol=1e-6, alpha=decay)
+    targets = outputs[:, 0] if outputs.shape[1] == 1 else outputs
+    with ignoring(ConvergenceWarning):  # held-out rows judge the fit
+        if isinstance(start, Network):
+            model.set_params(max_iter=1, random_state=0, warm_start=True).fit(inputs, targets)
+            model.coefs_, model.intercepts_ = list(start.weights), list(start.biases)
+        else:
+            model.set_params(random_state=start)
+        model.set_params(max_iter=iterations).fit(inputs, targets)
     return Network(model.coefs_, model.intercepts_)
 
 

@@ -14,7 +14,14 @@ from infoscape.data.tables import RawColumn
 from infoscape.engine.runner import Runner
 from infoscape.errors import whole_number
 from infoscape.learn.candidates import PADDING, RESOLUTIONS, candidates
-from infoscape.learn.inputs import feature_columns, labelled, plain_column, taking_any_table, target_column
+from infoscape.learn.inputs import (
+    as_bad_input,
+    feature_columns,
+    labelled,
+    plain_column,
+    taking_any_table,
+    target_column,
+)
 from infoscape.learn.stagewise import Stagewise, softmax
 from infoscape.learn.views import UNSEEN, View
 
@@ -63,10 +70,12 @@ class PoincareShannonClassifier(ClassifierMixin, BaseEstimator):  # type: ignore
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803 (scikit-learn's name)
+        """Choose and weigh the subsets of the columns of `X` that predict the labels `y`."""
         max_order = whole_number("max_order", self.max_order)
         resolutions = RESOLUTIONS if self.bins == "auto" else [whole_number("bins", self.bins, 2)]
         features, target = feature_columns(self, X, is_fitting=True), target_column(self, y)
-        check_classification_targets(target.values)
+        with as_bad_input(TypeError, ValueError):
+            check_classification_targets(target.values)
         self.classes_, classes = np.unique(target.values, return_inverse=True)
         dataset, roles = labelled(features, RawColumn("y", classes, categorical=True), self.categorical)
         with Runner(self.n_jobs, progress=False) as runner:
@@ -92,6 +101,7 @@ class PoincareShannonClassifier(ClassifierMixin, BaseEstimator):  # type: ignore
         return softmax(scores).T
 
     def predict(self, X: Any) -> Array:  # noqa: N803
+        """The likeliest class of each row."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 

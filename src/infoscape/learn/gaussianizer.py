@@ -12,6 +12,7 @@ from infoscape.errors import InfoscapeError, notify, whole_number
 from infoscape.estimators.densities import Density
 from infoscape.estimators.flows import CUT_SHORT, Recipe
 from infoscape.estimators.steps import Marginal
+from infoscape.learn.inputs import as_bad_input
 
 
 class Gaussianizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -39,6 +40,7 @@ class Gaussianizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803 (scikit-learn's name)
+        """Fit the map to the rows of `X`. `y` is ignored."""
         recipe = Recipe(**self.get_params())
         values = self._checked(X, reset=True, ensure_min_samples=2)
         if values.shape[1] <= len(values):
@@ -55,12 +57,15 @@ class Gaussianizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return self
 
     def transform(self, X: Any) -> Array:  # noqa: N803
+        """The rows as independent standard normals."""
         check_is_fitted(self)
         return self.density_.forward(self._checked(X, reset=False)).T
 
     def inverse_transform(self, X: Any) -> Array:  # noqa: N803
+        """The rows that `transform` maps to these."""
         check_is_fitted(self)
-        normals = check_array(X, dtype=float).T
+        with as_bad_input(ValueError):
+            normals = check_array(X, dtype=float).T
         if len(normals) != self.n_features_in_:
             raise InfoscapeError(f"Pass the {self.n_features_in_} columns that transform gives, not {len(normals)}.")
         return self.density_.backward(normals).T

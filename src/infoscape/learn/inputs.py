@@ -1,5 +1,7 @@
 """From scikit-learn's X and y to columns, by its conventions."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +16,15 @@ from infoscape.data.tables import RawColumn, raw_columns
 from infoscape.errors import InfoscapeError
 
 
+@contextmanager
+def as_bad_input(*kinds: type[Exception]) -> Iterator[None]:
+    """scikit-learn's complaints keep their words, but join this package's family of errors."""
+    try:
+        yield
+    except kinds as error:
+        raise InfoscapeError(str(error)) from None
+
+
 def taking_any_table(tags: Tags) -> Tags:
     tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
     tags.target_tags.required = True
@@ -24,18 +35,21 @@ def feature_columns(estimator: Any, table: Any, is_fitting: bool) -> list[RawCol
     """The columns of X. Their names and number are recorded in a fit, and checked afterwards."""
     if not hasattr(table, "columns"):
         # NumPy would turn the numbers in a list that also has text into text.
-        is_mixed = isinstance(table, list | tuple) and np.asarray(table).dtype.kind == "U"
-        table = check_array(
-            table, dtype=object if is_mixed else None, accept_sparse="csr", ensure_all_finite=False, estimator=estimator
-        )
-    validate_data(estimator, table, reset=is_fitting, skip_check_array=True)
-    return [column._replace(values=_in_one_time_unit(column.values)) for column in raw_columns(table)]
+        with as_bad_input(ValueError):
+            is_mixed = isinstance(table, list | tuple) and np.asarray(table).dtype.kind == "U"
+            options = {"accept_sparse": "csr", "ensure_all_finite": False, "estimator": estimator}
+            table = check_array(table, dtype=object if is_mixed else None, **options)
+    columns = raw_columns(table)
+    with as_bad_input(TypeError, ValueError):
+        validate_data(estimator, table, reset=is_fitting, skip_check_array=True)
+    return [column._replace(values=_in_one_time_unit(column.values)) for column in columns]
 
 
 def target_column(estimator: Any, y: Any) -> RawColumn:
     if y is None:
         raise InfoscapeError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
-    values = column_or_1d(y, warn=True)
+    with as_bad_input(ValueError):
+        values = column_or_1d(y, warn=True)
     is_label = getattr(getattr(y, "dtype", None), "name", "") == "category"
     column = make_column("y", values, is_label, None)
     if column.n_missing or (values.dtype.kind == "f" and np.isinf(values).any()):

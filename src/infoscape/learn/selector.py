@@ -60,6 +60,7 @@ class InformationSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803 (scikit-learn's name)
+        """Find the columns of `X` that `transform` will keep. `y` holds labels or numbers."""
         level, max_order = share("level", self.level), whole_number("max_order", self.max_order)
         features = feature_columns(self, X, is_fitting=True)
         most = len(features) if self.max_features is None else whole_number("max_features", self.max_features)

@@ -20,7 +20,7 @@ class CohortHits(Hits):
     subjects: "pd.DataFrame"
     """One row for each subject: its rows and those used, any group or covariate, and whether a search held it out."""
     values: "pd.DataFrame"
-    """One row for each hit, and one column for each subject."""
+    """One row for each row of `table`, and one column for each subject."""
     effects: "pd.DataFrame"
     """Those values, less each subject's own null level."""
 

@@ -20,7 +20,7 @@ class Fitted:
 
 
 def _printed(matrix: "pd.DataFrame") -> str:
-    return (matrix.round(2) + 0.0).to_string(max_rows=30, max_cols=20)  # 0 mends -0
+    return matrix.to_string(max_rows=30, max_cols=20, float_format="{:z.2f}".format)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
