@@ -126,10 +126,10 @@ def test_plink(tmp_path):
 
 
 def test_anndata(tmp_path):
-    from anndata import AnnData
     from scipy.sparse import csr_matrix
 
-    cells = AnnData(csr_matrix(MATRIX), TABLE[["tree"]].rename(index=str), layers={"counts": MATRIX.round()})
+    anndata = pytest.importorskip("anndata")
+    cells = anndata.AnnData(csr_matrix(MATRIX), TABLE[["tree"]].rename(index=str), layers={"counts": MATRIX.round()})
     cells.var_names = ["CD4", "CD8", "tree"]
     cells.write_h5ad(tmp_path / "c.h5ad")
     table = isc.read(tmp_path / "c.h5ad", sheet="counts")

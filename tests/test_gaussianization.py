@@ -48,7 +48,9 @@ def test_agrees_with_the_plain_version(rng):
 
 
 def test_few_rows_of_noise_show_little(rng):
-    assert abs(isc.total_correlation(rng.normal(size=(250, 50)), **NATS)) < 0.6
+    with pytest.warns(isc.InfoscapeWarning, match="too few for a reliable"):
+        values = [isc.total_correlation(rng.normal(size=(120, 24)), **NATS) for _ in range(5)]
+    assert np.abs(values).max() < 0.6
 
 
 @pytest.mark.parametrize("decimals", [12, 1])

@@ -88,3 +88,17 @@ def test_no_bound_is_taken_from_a_shared_curve(rng):
 def test_threads_share_one_estimate(rng):
     x, y, z = rng.normal(size=(3, 30_000))
     assert isc.mutual_information(x, y, z, n_jobs=1) == isc.mutual_information(x, y, z, n_jobs=3)
+
+
+@pytest.mark.filterwarnings("ignore::infoscape.InfoscapeWarning")
+@pytest.mark.parametrize("given", [None, "class", "rounded"])
+def test_subsets_that_share_a_tree_get_the_values_that_they_get_alone(rng, given):
+    table = dict(zip("abcde", rng.normal(size=(5, 300)) + rng.normal(size=300), strict=True))
+    table |= {"copy": -table["a"], "class": rng.integers(3, size=300), "rounded": table["b"].round(1)}
+    table["gaps"] = np.where(rng.random(300) < 0.1, np.nan, table["c"] + rng.normal(size=300))
+    hits = isc.scan(table, "mutual_information", 2, target="e", given=given, estimator="knn").table
+    assert len(hits) >= 21
+    for subset, value in zip(hits["subset"], hits["value"], strict=True):
+        part = {name: table[name] for name in subset}
+        alone = isc.mutual_information(part, table["e"], given and table[given], estimator="knn")
+        assert value == pytest.approx(alone, abs=1e-12)

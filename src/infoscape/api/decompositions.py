@@ -5,7 +5,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from infoscape.api.estimation import Estimation, positions_in
+from infoscape.api.arguments import positions_in
+from infoscape.api.estimation import Estimation
 from infoscape.api.quantities import Options
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
@@ -24,8 +25,15 @@ def partial_information(
 ) -> Decomposition:
     """Split I(x1, x2; target | given) into redundancy, a unique part for each source, and synergy.
 
-    Each argument holds one column or several. `redundancy` is "mmi", the lesser of the sources' mutual informations,
-    or "williams_beer", which takes the lesser for each value of the target and needs discrete or binned data.
+    Other keywords are those of `measure`.
+
+    Parameters
+    ----------
+    x1, x2, target, given
+        The values of one column or several each.
+    redundancy
+        "mmi" is the lesser of the sources' mutual informations. "williams_beer" takes the lesser for each value of
+        the target, and needs discrete or binned data.
     """
     check_choice("redundancy", redundancy, REDUNDANCIES)
     check_indexes(x1, x2, target, given, options.get("weights"))

@@ -104,6 +104,15 @@ def kl_divergence(
     """The Kullback-Leibler divergence KL(P || Q), from a sample of each with the same numeric columns.
 
     Rows of `p` where `q` has none make the true value large or infinite, and the estimate only a sign of that.
+
+    Parameters
+    ----------
+    p, q
+        Tables, whose columns are matched by name. Their numbers of rows may differ.
+    estimator
+        An `RBIG`, to choose its parameters.
+    base, missing, random_state
+        As in `measure`, but gaps cannot be a category.
     """
     recipe = _with_rbig({"estimator": estimator, "random_state": random_state})["estimator"]
     if not isinstance(recipe, RBIG):

@@ -27,7 +27,14 @@ MEASURES_IN_TIME = ("transfer_entropy", "active_information_storage", "dynamic_o
 def lagged(data: Any, lags: int | Iterable[int] = 1, *, columns: Any = None, subject: Any = None) -> "pd.DataFrame":
     """The table, followed by copies such as "x[t-1]" of its columns, which are empty where a subject has no past.
 
-    `lags` is one lag or several. `subject` is a column, or a label for each row.
+    Parameters
+    ----------
+    lags
+        One lag or several, in rows.
+    columns
+        The columns to copy. By default, all but the subject.
+    subject
+        A column, or a label for each row. Lags stay within a subject.
     """
     import pandas as pd
 
@@ -69,6 +76,8 @@ def transfer_entropy(
     **options: Unpack[SeriesOptions],
 ) -> float:
     """What the source's past adds to the target's own: I(target now; source past | target past, given past).
+
+    Other keywords are those of `measure`, except `weights`.
 
     Parameters
     ----------
@@ -129,8 +138,15 @@ def temporal_significance(
 ) -> Significance:
     """`significance` for "transfer_entropy", "active_information_storage" or "dynamic_o_information".
 
-    `columns` are the sources: by default, all that have no other role. Transfer is tested against circular shifts
-    within each subject, and storage against shuffles. The other keywords are those of `transfer_entropy`.
+    Transfer is tested against circular shifts within each subject, and storage against shuffles. Other keywords are
+    those of `transfer_entropy`.
+
+    Parameters
+    ----------
+    columns
+        The sources. By default, all columns that have no other role.
+    permutations, confidence
+        As in `significance`.
     """
     check_choice("measure", measure, MEASURES_IN_TIME)
     series, null = Series(data, target, given, subject, options.get("categorical"), columns), "shift"
@@ -164,7 +180,8 @@ def o_information_gradients(
 ) -> "pd.Series[float]":
     """What each column adds to the O-information of all: O(S) - O(S - i).
 
-    With `order=2`, what each pair adds beyond that: O(S) - O(S - i) - O(S - j) + O(S - i - j).
+    With `order=2`, what each pair adds beyond that: O(S) - O(S - i) - O(S - j) + O(S - i - j). Other keywords are
+    those of `measure`.
     """
     import pandas as pd
 

@@ -36,6 +36,8 @@ def significance(
 ) -> Significance:
     """A measure on some columns, with its p-value, its level under the null, and a confidence interval.
 
+    Other keywords are those of `measure`.
+
     Parameters
     ----------
     columns

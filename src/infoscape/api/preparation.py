@@ -71,11 +71,18 @@ class Table(NamedTuple):
         return cls(data.as_dataset(), ())
 
     @classmethod
-    def of_columns(cls, raw: Sequence[RawColumn], categorical: Any, weights: Any) -> "Table":
-        if weights is None or np.ndim(weights):
-            return cls(Dataset.from_raw(raw, categorical, weights), ())
-        position = Names(column.name for column in raw).position(weights)
-        return cls(Dataset.from_raw(raw, categorical, raw[position].values), (position,))
+    def of_columns(
+        cls, raw: Sequence[RawColumn], categorical: Any, weights: Any, used: Sequence[int] | None = None
+    ) -> "Table":
+        """With `used`, it holds only those columns, although the keywords may name others."""
+        used, counts = range(len(raw)) if used is None else used, []
+        names = Names(column.name for column in raw)
+        if weights is not None and not np.ndim(weights):
+            counts = [names.position(weights)]
+            weights = raw[counts[0]].values
+        labels = set(names.of_option(categorical))
+        columns = [raw[j]._replace(categorical=True) if j in labels else raw[j] for j in used]
+        return cls(Dataset.from_raw(columns, weights), tuple(used.index(j) for j in counts if j in used))
 
 
 def table_question(

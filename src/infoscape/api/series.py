@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypedDict
 
-from infoscape.api.estimation import positions_in
+from infoscape.api.arguments import positions_in
 from infoscape.data.dataset import Names
 from infoscape.data.lags import Timeline
 from infoscape.data.tables import RawTable, check_indexes, raw_columns

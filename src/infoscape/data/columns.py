@@ -1,5 +1,6 @@
 """One column: its distinct values, each row's code among them, and its kind."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -47,7 +48,7 @@ class Column:
     @property
     def has_gap_level(self) -> bool:
         """Whether it is continuous, with its missing cells as one more level at the end."""
-        return self.kind == "continuous" and len(self.levels) > 0 and bool(np.isnan(self.levels[-1]))
+        return self.kind == "continuous" and len(self.levels) > 0 and math.isnan(self.levels[-1])
 
     @cached_property
     def n_missing(self) -> int:

@@ -98,21 +98,17 @@ class Dataset:
     """Whether the rows only stand in for a covariance matrix."""
 
     @classmethod
-    def from_raw(cls, raw: Sequence[RawColumn], categorical: Any = None, weights: Any = None) -> "Dataset":
+    def from_raw(cls, raw: Sequence[RawColumn], weights: Any = None) -> "Dataset":
         for column in raw:
             if len(column.values) != len(raw[0].values):
                 raise InfoscapeError(
                     f"Column {column.name!r} has {len(column.values):,} rows, but {raw[0].name!r} has "
                     f"{len(raw[0].values):,}. Pass columns of equal length."
                 )
-        labels = set(Names(column.name for column in raw).of_option(categorical))
         counts = None if weights is None else _row_counts(weights, len(raw[0].values))
         rows = slice(None) if counts is None else counts > 0
         counts = None if counts is None else counts[rows]
-        columns = (
-            make_column(name, values[rows], is_label or position in labels, counts)
-            for position, (name, values, is_label) in enumerate(raw)
-        )
+        columns = (make_column(name, values[rows], is_label, counts) for name, values, is_label in raw)
         dataset = cls(tuple(columns), counts, None if counts is None else np.arange(len(raw[0].values))[rows])
         if dataset.n_rows < 2:
             raise InfoscapeError("The table has fewer than two rows. Pass one row for each observation.")

@@ -7,6 +7,9 @@ import numpy as np
 
 from infoscape.data.columns import Array
 
+TAME_RANGES = 1000
+"""A value is wild beyond this many interquartile ranges from the quartiles."""
+
 
 def normal_scores(counts: Array) -> Array:
     """For levels with these counts: the standard normal quantile at each one's average rank.
@@ -40,3 +43,15 @@ def centred(levels: Array) -> tuple[Array, float]:
     reach = max(-halves[0], halves[-1]) or 0.5
     halves /= reach
     return halves, math.log2(reach) + 1
+
+
+def tame_rows(values: Array) -> Array:
+    """With a line of `values` for each column: the rows that have no wild value.
+
+    One such row could make any columns look exactly linear.
+    """
+    quartiles = [values.shape[1] // 4, 3 * values.shape[1] // 4]
+    low, high = np.sort(values).T[quartiles, :, None]
+    with np.errstate(invalid="ignore", over="ignore"):
+        reach = TAME_RANGES * (high - low)
+        return ((values > low - reach) & (values < high + reach)).all(axis=0)

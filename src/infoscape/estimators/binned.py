@@ -118,6 +118,11 @@ class Binned(Estimator):
         """Counts give every measure."""
 
     @property
+    def refers_to_table(self) -> bool:
+        """Whether the bins of a column depend on its place in the table, or on the other columns."""
+        return self.shared_range or not isinstance(self.bins, int | str)
+
+    @property
     def respects_signs(self) -> bool:
         return self.correction is None
 

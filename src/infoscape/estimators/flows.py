@@ -19,6 +19,8 @@ from infoscape.estimators.steps import Linear, Step, fit_marginal, fit_radial, g
 
 PATIENCE = 10
 """Fitting stops when this many layers together gain no more than noise."""
+FIRST_BAR = 1.5
+"""To go beyond the first layer takes a clearer gain, or noise would do so in one table of thirty."""
 OPENING_ITERATIONS, LAYER_ITERATIONS = 100, 10
 SHARPENINGS = 4
 EAGER_LAYERS = 30
@@ -152,8 +154,12 @@ def _joined(first: Flow, second: Flow) -> Flow:
 def _until_noise(flow: Flow, layers: Iterator[Flow], max_layers: int) -> Flow:
     """A layer is kept if it and those just after it gain more than noise."""
     n_columns, n_rows = flow.output.shape
-    noise = 2 * math.sqrt(2 * PATIENCE * n_columns * grid_for(n_rows).overfit / n_rows)
+    # A layer's overfit scatters with its parameters: the knots of its curves, and the angles of its rotation.
+    overfit = n_columns * grid_for(n_rows).overfit + math.comb(n_columns, 2) / (2 * n_rows)
+    noise = 2 * math.sqrt(2 * PATIENCE * overfit / n_rows)
     ahead = list(islice(layers, PATIENCE))
+    if sum(layer.gain for layer in ahead) <= FIRST_BAR * noise:
+        return flow
     for _ in range(max_layers - 1):
         if sum(layer.gain for layer in ahead) <= noise:
             return flow

@@ -1,7 +1,7 @@
 """The nearest-neighbour estimator for any mix of continuous and discrete columns."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,13 +14,15 @@ from infoscape.errors import InfoscapeError, listing, notify, whole_number
 from infoscape.estimators.base import Estimates, Estimator, Model
 from infoscape.estimators.bounds import raised
 from infoscape.estimators.layouts import Variable
-from infoscape.estimators.radii import ColumnForm, Local, RankedRows, column_forms, leaf_seconds
+from infoscape.estimators.radii import ColumnForm, Local, RankedRows, StackedRows, column_forms, leaf_seconds
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Block
 
 ROWS_PER_DIMENSION = 10
 FEWEST_DISTINCT_ROWS = 50
 MOST_REPEATS = 12
+STACKED_ROWS = 8192
+"""Short subsets share a tree of this many rows, which spreads the cost of each call from Python."""
 
 
 @dataclass(frozen=True)
@@ -90,21 +92,50 @@ class NeighbourModel(Model):
 
     def seconds(self, block: Block, n_terms: int | None) -> float:
         n_rows, width = len(self.dataset), block.order + len(self.roles.fixed)
-        return (n_terms or block.order + 1) * (3e-5 + n_rows * (3e-8 + leaf_seconds(n_rows, width) / 30))
+        return (n_terms or block.order + 1) * (1e-5 + n_rows * (3e-8 + leaf_seconds(n_rows, width) / 30))
 
     def forms(self, block: Block, terms: Terms) -> Estimates:
         masks = self.roles.column_masks(terms.masks).tolist()
         values, alone = np.full((len(terms.weights), block.size), np.nan), np.zeros(block.size)
         n_rows = np.empty(block.size, np.int64)
-        for index, columns in enumerate(self.roles.columns_of(block.subsets()).tolist()):
-            rows = self._all_rows
-            if self.dataset.has_gaps(columns):
-                complete = self.dataset.select(columns).take(self.dataset.is_complete(columns))
-                rows, columns = RankedRows(complete, rows.k, rows.share), list(range(len(columns)))
-            n_rows[index] = len(rows.dataset)
-            for form, (nats, lone) in enumerate(self._locals(rows, columns, masks, terms.weights)):
-                values[form, index], alone[index] = nats.mean() / math.log(2), max(alone[index], lone)
+        for indices, rows, columns in self._runs(self.roles.columns_of(block.subsets()).tolist(), terms):
+            n_rows[indices] = len(rows.dataset)
+            estimates = self._locals(rows, columns, masks, terms.weights)
+            values[:, indices] = [nats.reshape(len(indices), -1).mean(axis=1) / math.log(2) for nats, _ in estimates]
+            alone[indices] = max(lone for _, lone in estimates)
         return Estimates(values, n_rows if self.dataset.has_gaps(self.roles.members) else None, alone)
+
+    def _runs(self, subsets: list[list[int]], terms: Terms) -> Iterator[tuple[list[int], RankedRows, Sequence[int]]]:
+        """Subsets that are estimated at once, with their rows and the columns that stand for them."""
+        rows, plain = self._all_rows, []
+        size = STACKED_ROWS // len(self.dataset)
+        may_stack = len(subsets) > 1 and size > 1 and terms.is_balanced and not self._estimator.lower_bounds
+        for index, columns in enumerate(subsets):
+            if may_stack and self._is_plain(columns):
+                plain.append(index)
+            elif self.dataset.has_gaps(columns):
+                complete = self.dataset.select(columns).take(self.dataset.is_complete(columns))
+                yield [index], RankedRows(complete, rows.k, rows.share), range(len(columns))
+            else:
+                yield [index], rows, columns
+        for start in range(0, len(plain), max(1, size)):
+            indices = plain[start : start + size]
+            yield indices, StackedRows(rows, [subsets[index] for index in indices]), subsets[indices[0]]
+
+    def _is_plain(self, columns: list[int]) -> bool:
+        """Whether its members are complete continuous columns, and no two columns are copies."""
+        if not self._plain_members.issuperset(columns[: len(columns) - len(self.roles.fixed)]):
+            return False
+        return len(set(map(self._all_rows.fingerprint, columns))) == len(columns)
+
+    @cached_property
+    def _plain_members(self) -> frozenset[int]:
+        columns = {j: self.dataset.columns[j] for j in self.roles.members}
+        return frozenset(
+            j
+            for j, c in columns.items()
+            if c.kind == "continuous" and len(c.levels) > 1 and not c.n_missing and not c.has_gap_level
+        )
 
     def local(self, terms: Terms) -> Array:
         masks = self.roles.column_masks(terms.masks).tolist()
@@ -114,7 +145,7 @@ class NeighbourModel(Model):
     def _locals(self, rows: RankedRows, columns: Sequence[int], masks: list[list[bool]], weights: Array) -> list[Local]:
         n_axes = sum(rows.dataset.columns[j].kind == "continuous" for j in columns)
         if len(rows.dataset) <= max(self._estimator.k, n_axes):
-            return [Local(np.full(max(1, len(rows.dataset)), np.nan))] * len(weights)
+            return [Local(np.full(max(1, rows.size), np.nan))] * len(weights)
         return [rows.local(form, self._balanced_local) for form in column_forms(columns, masks, weights)]
 
     def _balanced_local(self, rows: RankedRows, form: ColumnForm) -> Local:

@@ -7,7 +7,7 @@ column's coefficients sum to zero, and a column's own entropy makes up any diffe
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
 
@@ -56,11 +56,22 @@ def _count_surprises(n_rows: int) -> Array:
     return harmonic[-1] - harmonic
 
 
+def _fixed_scores(counts: Array) -> Array:
+    return np.rint(normal_scores(counts) * UNIT).astype(np.int32)
+
+
+@lru_cache(maxsize=4)
+def _untied_scores(n_rows: int) -> Array:
+    return _fixed_scores(np.ones(n_rows))
+
+
 class RankedRows:
     """Complete, unweighted rows. What is worked out for a column is kept for its other subsets."""
 
     def __init__(self, dataset: Dataset, k: int, share: Share) -> None:
         self.dataset, self.k, self.share = dataset, k, share
+        self.size = len(dataset)
+        """How many local values a form has."""
         self._scores: dict[int, Array] = {}
         self._lines: dict[int, tuple[Array, Array]] = {}
         self._fingerprints: dict[int, int] = {}
@@ -69,7 +80,9 @@ class RankedRows:
         """A column's normal scores, in fixed point."""
         if position not in self._scores:
             column = self.dataset.columns[position]
-            self._scores[position] = np.rint(normal_scores(column.counts()) * UNIT).astype(np.int32)[column.codes]
+            is_untied = len(column.levels) == len(column.codes)
+            fixed = _untied_scores(len(column.codes)) if is_untied else _fixed_scores(column.counts())
+            self._scores[position] = fixed.take(column.codes)
         return self._scores[position]
 
     def local(self, form: ColumnForm, balanced_local: Callable[["RankedRows", ColumnForm], Local]) -> Local:
@@ -78,9 +91,9 @@ class RankedRows:
         terms = [*form.items(), *((column, -coefficient) for column, coefficient in surplus.items())]
         originals = self._originals({j for columns, _ in terms for j in columns})
         if infinite := sum(coefficient * self._n_exact_copies(columns, originals) for columns, coefficient in terms):
-            return Local(np.full(len(self.dataset), -infinite * np.inf))
+            return Local(np.full(self.size, -infinite * np.inf))
         balanced = merged(((originals[j] for j in columns if j in originals), weight) for columns, weight in terms)
-        nats, alone = balanced_local(self, balanced) if balanced else Local(np.zeros(len(self.dataset)))
+        nats, alone = balanced_local(self, balanced) if balanced else Local(np.zeros(self.size))
         for (position,), coefficient in surplus.items():
             column = self.dataset.columns[position]
             nats += coefficient * level_surprises(column, column.counts())[column.codes]
@@ -90,13 +103,14 @@ class RankedRows:
         """For each column that varies, the first with the same ranks or their reverse."""
         firsts: dict[int, int] = {}
         varying = (j for j in sorted(positions) if len(self.dataset.columns[j].levels) > 1)
-        return {j: firsts.setdefault(self._fingerprint(j), j) for j in varying}
+        return {j: firsts.setdefault(self.fingerprint(j), j) for j in varying}
 
-    def _fingerprint(self, position: int) -> int:
+    def fingerprint(self, position: int) -> int:
+        """Equal for columns with the same ranks or their reverse."""
         if position not in self._fingerprints:
             column = self.dataset.columns[position]
             scores = self.scores(position)
-            oriented = scores * np.sign(scores[np.argmax(scores != 0)])
+            oriented = -scores if (scores[0] or scores[np.argmax(scores != 0)]) < 0 else scores
             self._fingerprints[position] = hash((column.kind, column.has_gap_level, oriented.tobytes()))
         return self._fingerprints[position]
 
@@ -109,17 +123,19 @@ class RankedRows:
 
     def shared_radius(self, form: ColumnForm) -> Local:
         """A balanced form."""
-        space, n_rows = frozenset().union(*form), len(self.dataset)
+        space = frozenset().union(*form)
         axes = self._axes(space)
-        strata = cache(lambda columns: self._strata(columns, axes))
-        radii, closer = self._radii(sorted(axes), strata(space))
-        nats, surprises = np.zeros(n_rows), _count_surprises(n_rows)
+        strata = self._strata(space, axes)
+        radii, closer = self._radii(sorted(axes), strata)
+        nats, surprises = np.zeros(self.size), _count_surprises(len(self.dataset))
         for columns, coefficient in form.items():
-            is_known = columns == space and closer is not None
-            counts = closer if is_known else self._counts(sorted(columns & axes), strata(columns), radii)
-            nats += coefficient * surprises[counts]
-        sizes = np.bincount(strata(space).codes) if strata(space).levels > 1 else np.zeros(1)
-        return Local(nats, np.count_nonzero(sizes == 1) / n_rows)
+            if columns == space and closer is not None:
+                counts = closer
+            else:
+                counts = self._counts(sorted(columns & axes), self._strata(columns, axes), radii)
+            nats += coefficient * surprises.take(counts)
+        sizes = np.bincount(strata.codes) if strata.levels > self.size // len(self.dataset) else np.zeros(1)
+        return Local(nats, np.count_nonzero(sizes == 1) / self.size)
 
     def _axes(self, space: Columns) -> Columns:
         """The columns to measure distance along. Discrete ones are classes, unless that leaves those too small."""
@@ -128,7 +144,7 @@ class RankedRows:
         if continuous == ordered:
             return ordered
         sizes = np.bincount(self._strata(space, continuous).codes)
-        return ordered if sizes[sizes <= self.k].sum() > MOST_ALONE * len(self.dataset) else continuous
+        return ordered if sizes[sizes <= self.k].sum() > MOST_ALONE * self.size else continuous
 
     def _strata(self, columns: Columns, axes: Columns) -> Variable:
         parts = [Variable.of([self.dataset.columns[j]], 0) for j in sorted(columns - axes)]
@@ -139,7 +155,7 @@ class RankedRows:
 
     def _radii(self, axes: list[int], strata: Variable) -> tuple[Array, Array | None]:
         """The radii and, unless some rows have k exact ties, the rows inside them."""
-        radii, closer = np.zeros((2, len(self.dataset)), np.int32)
+        radii, closer = np.zeros((2, self.size), np.int32)
         if axes:
             tree = self._tree(axes, strata)
             seconds = leaf_seconds(len(self.dataset), len(axes))
@@ -172,6 +188,24 @@ class RankedRows:
         if strata.levels == 1:
             self._lines[axis] = line
         return line
+
+
+class StackedRows(RankedRows):
+    """The rows of several subsets, one after another. Each subset is a stratum, so one tree serves them all.
+
+    A form names the columns of the first subset. The others must differ from it only in their scores.
+    """
+
+    def __init__(self, rows: RankedRows, subsets: Sequence[Sequence[int]]) -> None:
+        super().__init__(rows.dataset, rows.k, rows.share)
+        self.size, self._n_subsets = len(subsets) * len(rows.dataset), len(subsets)
+        for position, *others in zip(*subsets, strict=True):
+            self._fingerprints[position] = rows.fingerprint(position)
+            self._scores[position] = np.concatenate([rows.scores(j) for j in (position, *others)])
+
+    def _strata(self, columns: Columns, axes: Columns) -> Variable:
+        codes, levels = super()._strata(columns, axes)
+        return Variable((codes + levels * np.arange(self._n_subsets)[:, None]).ravel(), levels * self._n_subsets)
 
 
 def leaf_seconds(n_rows: int, n_axes: int) -> float:

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from infoscape.data.columns import Array, Column
-from infoscape.data.scores import centred, normal_scores
+from infoscape.data.scores import centred, normal_scores, tame_rows
 from infoscape.kernels.schur import SINGULAR_SHARE
 
-TAME_RANGES = 1000
 LEAST_BULK = 1e-100
 """A value this far out is as good as infinite: the squares of the others would vanish."""
 
@@ -67,9 +66,7 @@ def is_determined(values: Array) -> Array:
     """Which standardised columns are exact linear functions of earlier ones."""
     if len(values) < 2:
         return np.zeros(len(values), bool)
-    # One wild row could make any columns look exactly linear, so rows with an extreme value are set aside.
-    ranges = np.subtract(*np.quantile(values, [0.75, 0.25], axis=1, keepdims=True))
-    tame = values[:, np.all(np.abs(values) <= TAME_RANGES * ranges, axis=0)]
+    tame = values[:, tame_rows(values)]
     if tame.shape[1] <= len(values) + 1:
         return np.zeros(len(values), bool)
     residual = np.corrcoef(tame)

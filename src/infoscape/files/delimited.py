@@ -5,7 +5,6 @@ import io
 import re
 import warnings
 from collections.abc import Collection
-from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -54,13 +53,16 @@ def _read(text: bytes, separator: str, head: Grid, choices: Choices) -> "pd.Data
     layout = find_layout(head, choices.header)
     decimal = decimal_mark(head[layout.first_row :], separator)
     names = layout.names[layout.skipped :]
-    unused = set() if choices.wanted is None else set(range(len(names))) - listed(names, choices.wanted)
-    as_text = {layout.skipped + j for j in unused | listed(names, choices.labels)}
+    as_text = {layout.skipped + j for j in listed(names, choices.labels)}
+    wanted = range(len(names)) if choices.wanted is None else listed(names, choices.wanted)
     cells = _parsed(text, separator, decimal, layout, as_text)
     cells = _without_total(_without_blank_rows(cells, text, separator, layout))
     if cells.empty:
         raise InfoscapeError("The file has a header but no rows.")
-    return _named(cells, layout, decimal, as_text, "column" if choices.variables_in_rows else "line")
+    texts = {
+        j: j in as_text for j, dtype in enumerate(cells.dtypes) if dtype.kind == "O" and j - layout.skipped in wanted
+    }
+    return _named(cells, layout, decimal, texts, "column" if choices.variables_in_rows else "line")
 
 
 def _parsed(text: bytes, separator: str, decimal: str, layout: Layout, as_text: Collection[int]) -> "pd.DataFrame":
@@ -124,11 +126,11 @@ def _refuse_ragged(text: bytes, separator: str, layout: Layout) -> None:
             raise ragged(line, len(row), len(layout.names))
 
 
-def _named(cells: "pd.DataFrame", layout: Layout, decimal: str, as_text: Collection[int], line: str) -> "pd.DataFrame":
-    """`line` is what the file calls the place of a row."""
+def _named(cells: "pd.DataFrame", layout: Layout, decimal: str, texts: dict[int, bool], line: str) -> "pd.DataFrame":
+    """`texts` has the columns to interpret, and whether each is labels. `line` is the file's word for a row's place."""
     import pandas as pd
 
-    def place_of(lines: "pd.Index[int]", row: int) -> str:
+    def place_of(row: int, lines: "pd.Index[int]" = cells.index) -> str:
         return f"{line} {layout.first_row + lines[row] + 1}"
 
     names = {
@@ -136,14 +138,13 @@ def _named(cells: "pd.DataFrame", layout: Layout, decimal: str, as_text: Collect
         for position, name in islice(enumerate(layout.names), layout.skipped, None)
         if name != "" or cells[position].notna().any()
     }
-    texts = [j for j, dtype in enumerate(cells.dtypes) if dtype.kind not in "iufb" and j in names]
-    if texts:
+    if found := [j for j in texts if j in names]:
         columns = {
-            j: interpret(names[j], column, decimal, partial(place_of, cells.index), is_label=j in as_text)
-            for j, column in zip(texts, cells[texts].to_numpy(object).T, strict=True)
+            j: interpret(names[j], column, decimal, place_of, is_label=texts[j])
+            for j, column in zip(found, cells[found].to_numpy(object).T, strict=True)
         }
-        cells = pd.concat([cells.drop(columns=texts), pd.DataFrame(columns, cells.index, copy=False)], axis=1)
-    if texts or len(names) < len(layout.names):
+        cells = pd.concat([cells.drop(columns=found), pd.DataFrame(columns, cells.index, copy=False)], axis=1)
+    if found or len(names) < len(layout.names):
         cells = cells.reindex(columns=list(names))
     cells.index, cells.columns = pd.RangeIndex(len(cells)), pd.Index(list(names.values()), dtype=object)
     return cells

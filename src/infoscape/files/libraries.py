@@ -1,4 +1,4 @@
-"""Call other libraries' readers, so that what goes wrong in them reaches the user as advice."""
+"""Call other libraries, so that what goes wrong in them reaches the user as advice."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,12 +7,20 @@ from infoscape.errors import InfoscapeError
 
 
 @contextmanager
-def reading(what: str, package: str) -> Iterator[None]:
-    """`package` is the one to install if an import fails."""
+def needing(package: str, job: str) -> Iterator[None]:
+    """Turn a failed import into advice."""
     try:
         yield
     except ImportError:
-        raise InfoscapeError(f"Reading {what} needs {package}. Install it with: pip install {package}") from None
+        raise InfoscapeError(f"{job} needs {package}. Install it with: pip install {package}") from None
+
+
+@contextmanager
+def reading(what: str, package: str) -> Iterator[None]:
+    """`package` is the one to install if an import fails."""
+    try:
+        with needing(package, f"Reading {what}"):
+            yield
     except (InfoscapeError, MemoryError, PermissionError):
         raise
     except Exception as error:  # each library has its own errors for a damaged file, and few are documented

@@ -1,0 +1,109 @@
+"""What the rows cannot settle about one quantity, as refusals and notices."""
+
+import math
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from infoscape.api.notes import exactly_dependent, too_few_rows
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.scores import tame_rows
+from infoscape.data.serial import memory_spans
+from infoscape.engine.runner import Runner
+from infoscape.engine.values import estimate_all_members
+from infoscape.errors import InfoscapeError, listing
+from infoscape.estimators.base import MOST_ALONE, Estimator, Model
+from infoscape.estimators.gaussian import Gaussian
+from infoscape.estimators.knn import KNN
+from infoscape.estimators.rbig import RBIG
+from infoscape.lattice.measures import Measure
+
+NOTABLE_SPAN = 3
+STRONG_BITS = 1.0
+UNRESOLVED_BITS = 0.42
+"""Four times the neighbours lower an exact function of up to four columns by more than this."""
+
+
+def refuse_identifiers(dataset: Dataset, roles: Roles) -> None:
+    for column in (dataset.columns[j] for j in roles.columns):
+        if column.kind == "identifier":
+            raise InfoscapeError(
+                f"Column {column.name!r} is an identifier: its classes are too small, since nearly every row has "
+                "its own. Leave it out, or group its labels."
+            )
+
+
+def serial_notes(dataset: Dataset, roles: Roles) -> list[str]:
+    continuous = tuple(j for j in roles.members + roles.target if dataset.columns[j].kind == "continuous")
+    spans = memory_spans(dataset, continuous).tolist() if len(continuous) > 1 else []
+    # It takes two long memories to fake a dependence. A sorted column is not listed, and counts as one.
+    if min(sorted(span for span in spans if span > 1)[-2:], default=1) < NOTABLE_SPAN:
+        return []
+    names = listing(dataset.names(compress(continuous, (span > 1 for span in spans))))
+    return [
+        f"The values of {names} are autocorrelated, so the rows are fewer observations than they seem, and even "
+        "independent series can show dependence. A test of significance allows for that."
+    ]
+
+
+class Checks(NamedTuple):
+    """Second looks at an estimate."""
+
+    estimator: Estimator
+    model: Model
+    measure: Measure
+    runner: Runner
+
+    def doubts(self, bits: float, is_undersampled: bool) -> list[str]:
+        dataset, roles, estimator = self.model.dataset, self.model.roles, self.estimator
+        names = dataset.names(roles.columns)
+        if math.isnan(bits):
+            raise InfoscapeError(too_few_rows(names))
+        if math.isinf(bits):
+            return [exactly_dependent(names)]
+        if not isinstance(estimator, KNN | RBIG):
+            return []
+        doubts = []
+        if is_undersampled:
+            labels = listing(column.name for column in dataset.select(roles.columns).columns if not column.is_ordered)
+            doubts.append(
+                f"The classes of {labels} are too small: over {MOST_ALONE:.0%} of the rows have no neighbour in "
+                "theirs, and add nothing."
+            )
+        if not estimator.supports(dataset, roles, len(roles.members)):
+            doubts.append(f"{dataset.n_rows} rows are too few for a reliable estimate on {listing(names)}.")
+        elif isinstance(estimator, KNN) and self._grows_with_resolution(estimator.k, bits):
+            doubts.append(
+                f"The dependence among {listing(names)} is finer than {dataset.n_rows:,} rows resolve. The true "
+                "value may lie further out, and is infinite if one column is an exact function of others."
+            )
+        return doubts
+
+    def linear_infinity(self) -> float | None:
+        """Neighbours cannot see that a column is exactly a sum of many others, but a covariance can."""
+        dataset = self.model.dataset
+        columns = [dataset.columns[j] for j in self.model.roles.columns]
+        if not isinstance(self.estimator, KNN) or len(columns) < 3:
+            return None
+        if not all(column.kind == "continuous" and column.is_mostly_untied for column in columns):
+            return None
+        is_tame = tame_rows(np.array([column.levels.take(column.codes) for column in columns], float))
+        if is_tame.sum() <= 2 * len(columns):
+            return None
+        bits = self._bits(Gaussian(), dataset if is_tame.all() else dataset.take(is_tame))
+        return bits if math.isinf(bits) else None
+
+    def _grows_with_resolution(self, k: int, bits: float) -> bool:
+        """A resolved estimate barely moves with the number of neighbours; that of an exact function does."""
+        dataset = self.model.dataset
+        n_continuous = sum(dataset.columns[j].kind == "continuous" for j in self.model.roles.columns)
+        is_weak = self.measure.is_dependence and abs(bits) < STRONG_BITS
+        if n_continuous < 2 or dataset.n_rows <= 8 * k or is_weak:
+            return False
+        fine = self._bits(KNN(k), dataset) if self.model.remarks else bits
+        return abs(self._bits(KNN(4 * k), dataset) - fine) > UNRESOLVED_BITS
+
+    def _bits(self, estimator: Estimator, dataset: Dataset) -> float:
+        model = estimator.model(dataset, self.model.roles)
+        return float(estimate_all_members(model, self.measure, self.runner).values[0])
