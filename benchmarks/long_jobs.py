@@ -28,7 +28,7 @@ KILLED_JOBS = {
     "landscape": lambda **where: isc.landscape(
         isc.read("example:digits").iloc[:, :50], 6, estimator=isc.Binned(17), **where
     ),
-    "scan": lambda **where: isc.scan(genotypes(500), "synergy", [2, 3], target=500, permutations=9, **where),
+    "scan": lambda **where: isc.scan(genotypes(500), "synergy", [2, 3], target=500, permutations=19, **where),
 }
 
 
@@ -83,7 +83,9 @@ def recorded(store):
 def kills():
     rng = np.random.default_rng(0)
     for name, call in KILLED_JOBS.items():
-        expected, (seconds, _) = call(), timed(call)
+        expected, start = call(), time.process_time()
+        call()
+        seconds = (time.process_time() - start) / Runner().threads
         n_kills = n_finished = n_same = n_repeated = 0
         while n_kills < KILLS:
             with tempfile.TemporaryDirectory() as store:

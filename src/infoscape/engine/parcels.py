@@ -15,6 +15,7 @@ import distributed
 from infoscape import __version__
 from infoscape.data.columns import Column
 from infoscape.data.dataset import Dataset
+from infoscape.engine.allocator import keep_freed_memory, return_freed_memory
 from infoscape.engine.jobs import Cursor, Heap, Job, Part, blocks_of
 from infoscape.engine.runner import Runner
 from infoscape.errors import InfoscapeError
@@ -70,7 +71,11 @@ class Parcel(distributed.WorkerPlugin):  # type: ignore[misc]
         self._contents: tuple[Job, list[object]] | None = None
         self._cursor: Cursor | None = None
 
+    def teardown(self, worker: Any) -> None:
+        return_freed_memory()
+
     def run(self, key: int, start: int, stop: int, size: int, merges: bool) -> list[Part]:
+        keep_freed_memory()
         with self._lock:
             job, _ = self._opened()
             self._cursor = self._cursor or Cursor(job)
