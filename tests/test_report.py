@@ -3,12 +3,15 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import infoscape as isc
 from infoscape.cli.main import run
+from infoscape.report.findings import Jury
 from infoscape.report.planning import Plan
 
 NAMES = ["</script><script>alert(1)</script>", "=1+1", "$a_b$", "[red]<b>", "血圧"]
@@ -62,6 +65,22 @@ def test_structure_finer_than_the_bins_is_caught(analyze, rng):
     assert named(result, "dependence") == ["x and y"]
     assert "only by nearest neighbours" in result["findings"][0]["statement"]
     assert "isc.integrated_correlation(table['x'], table['y'])" in result["code"]
+
+
+@pytest.mark.parametrize("options", [[], ["--target", "z"]])
+def test_synergy_finer_than_the_bins_is_caught(analyze, options, rng):
+    x, y = rng.random((2, 500))
+    result = analyze({"x": x, "y": y, "z": 5 * (x + y) % 1}, *options, "--permutations", "199")
+    assert named(result, "synergy") == ["x and y" if options else "x, y and z"]
+    assert "only by nearest neighbours" in result["findings"][-1]["statement"]
+
+
+def test_redundancy_needs_three_dependent_pairs(rng):
+    table = rng.normal(size=(300, 4)) + 3 * rng.normal(size=(300, 1)) * [1, 1, 1, 0]
+    pairs = isc.scan(table, "mutual_information", permutations=39)
+    triples = isc.scan(table, "o_information", 3, direction="both", permutations=39)
+    lucky = replace(triples, table=triples.table.assign(p_familywise=0.001, value=1.0))
+    assert Jury([pairs, lucky]).judge("triples", lucky).significant["subset"].tolist() == [(0, 1, 2)]
 
 
 @pytest.mark.filterwarnings("ignore::infoscape.InfoscapeWarning")

@@ -12,6 +12,9 @@ from .api.dynamics import lagged as lagged
 from .api.dynamics import o_information_gradients as o_information_gradients
 from .api.dynamics import temporal_significance as temporal_significance
 from .api.dynamics import transfer_entropy as transfer_entropy
+from .api.exports import to_hif as to_hif
+from .api.exports import to_networkx as to_networkx
+from .api.images import patches as patches
 from .api.inference import significance as significance
 from .api.landscapes import landscape as landscape
 from .api.landscapes import load as load
@@ -33,9 +36,6 @@ from .api.searches import search as search
 from .api.topology import information_complex as information_complex
 from .api.topology import information_paths as information_paths
 from .api.topology import information_persistence as information_persistence
-from .api.topology import patches as patches
-from .api.topology import to_hif as to_hif
-from .api.topology import to_networkx as to_networkx
 from .api.transfers import transfer_entropy_matrix as transfer_entropy_matrix
 from .data.summaries import Covariance as Covariance
 from .errors import InfoscapeError as InfoscapeError

@@ -7,9 +7,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from infoscape.api.exports import to_hif as to_hif
-from infoscape.api.exports import to_networkx as to_networkx
-from infoscape.api.images import patches as patches
 from infoscape.api.landscapes import landscape
 from infoscape.api.preparation import Table, announce, table_question
 from infoscape.api.quantities import Options

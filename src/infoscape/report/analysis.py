@@ -1,9 +1,8 @@
 """From a table to its report: plan the scans, run them, and write up what they show."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from infoscape import __version__
@@ -15,23 +14,11 @@ from infoscape.estimators.binned import Binned
 from infoscape.estimators.choice import CORRECTION
 from infoscape.plot.charts import Chart, joined
 from infoscape.plot.networks import network_chart
-from infoscape.plot.samples import scatter_chart
+from infoscape.plot.samples import cells_chart, scatter_chart
 from infoscape.plot.scans import hits_chart
 from infoscape.plot.wording import spoken, units_after
 from infoscape.report.documents import Document, Section, collecting_notes
-from infoscape.report.findings import (
-    DEPENDENCE,
-    INTERACTION,
-    LEVEL,
-    and_list,
-    fine_findings,
-    interaction_findings,
-    missed_by_bins,
-    pair_findings,
-    passing,
-    triple_findings,
-    verdict,
-)
+from infoscape.report.findings import LEVEL, Jury, and_list, verdict
 from infoscape.report.planning import Plan, Search
 from infoscape.report.sections import (
     columns_section,
@@ -49,7 +36,6 @@ FOR_LANDSCAPE = ("estimator", "base", "categorical", "weights", "missing", "rand
 DEFAULTS = {"estimator": "auto", "base": 2, "random_state": 0, "null": "auto", "target": None, "given": None}
 NOT_IN_CODE = ("n_jobs", "progress")
 SHAPED_PAIRS = 5
-FINDINGS = {"pairs": pair_findings, "triples": triple_findings, "interactions": interaction_findings}
 SERIAL = (
     "Neighbouring rows resemble each other, as in a time series or in batches, so chance was judged by {null}, which "
     "is stricter than shuffling. If a column names the batches, add it with --given."
@@ -58,7 +44,10 @@ TEXTS = {
     "pairs": "Mutual information is what one column tells about another, whatever the shape of their relation.",
     "fine": "Nearest neighbours need no bins, so they see structure that is finer than a bin.",
     "triples": "O-information is positive for redundancy, as in a chain or a common cause, and negative for synergy, "
-    "as with two causes and their effect. It is compared with that of wholly independent columns.",
+    "as with two causes and their effect. It is compared with that of wholly independent columns, and "
+    "redundancy also needs all three pairs to be significant.",
+    "fine_groups": "Nearest neighbours also see synergy that is finer than a bin. A group is a finding only if no "
+    "other scan found it or a part of it.",
     "interactions": "Causes that merely add up have synergy too. A group interacts only if it has an irreducible "
     "part, which its own subsets and main effects cannot explain. Groups are ranked by the evidence for one.",
 }
@@ -76,6 +65,14 @@ def call(function: str, *arguments: str, **keywords: Any) -> str:
 
 def _is_curve(pair: Sequence[Hashable], kinds: Mapping[Hashable, str]) -> bool:
     return len(pair) == 2 and {"continuous"} <= {kinds[name] for name in pair} <= {"continuous", "discrete"}
+
+
+def _by_irreducibility(hits: Hits) -> Hits:
+    """A screened search is ranked by value, and has p-values for dependence too, from a few permutations."""
+    table = hits.table.drop(columns=["p_value", "p_familywise", "q_value"], errors="ignore")
+    return replace(
+        hits, table=table.sort_values("p_irreducible", kind="stable"), rank_by="irreducibility", permutations=0
+    )
 
 
 class Analysis:
@@ -98,10 +95,11 @@ class Analysis:
             for search in self._plan.searches[1:]:
                 with self._optional(search.subject):
                     self._scan(search)
+            jury = Jury([hits for _, hits in self._results])
             for search, hits in self._results:
-                self._write_up(search, hits)
+                self._write_up(search, hits, jury)
             with self._optional("Shapes of the top pairs"):
-                self._add_correlations()
+                self._add_correlations(jury)
             with self._optional("The landscape and its figures"):
                 self._add_landscape()
         document.sections.append(columns_section(self._results[0][1]))
@@ -127,31 +125,28 @@ class Analysis:
     def _scan(self, search: Search) -> None:
         with collecting_notes(self._document.left_out, f"{search.subject}: "):
             hits = scan(self._table[:: search.stride], search.measure, search.order, **search.keywords)
-        self._results.append((search, hits))
+        self._results.append((search, _by_irreducibility(hits) if search.kind == "interactions" else hits))
         rows = "table" if search.stride == 1 else f"table[::{search.stride}]"
         name = f"interactions_of_{search.order}" if search.kind == "interactions" else search.kind
         self._document.code.append(
             f"{name} = {call('scan', rows, repr(search.measure), str(search.order), **search.keywords)}"
         )
 
-    def _passing(self, hits: Hits) -> "pd.DataFrame":
-        return passing(hits, DEPENDENCE if hits.permutations else INTERACTION, len(self._results))
-
-    def _write_up(self, search: Search, hits: Hits) -> None:
-        if search.kind == "interactions":  # a screened search has p-values for dependence too, from few permutations
-            table = hits.table.drop(columns=["p_value", "p_familywise", "q_value"], errors="ignore")
-            hits = replace(
-                hits, table=table.sort_values("p_irreducible", kind="stable"), rank_by="irreducibility", permutations=0
-            )
-        binned, found = self._results[0][1], self._passing(hits)
-        judge = partial(fine_findings, binned) if search.kind == "fine" else FINDINGS[search.kind]
-        self._document.findings += judge(hits, len(self._results))
-        charts = [self._overview(hits, found)] if len(found) and search.kind != "fine" else []
-        best = missed_by_bins(binned, hits, len(self._results)) if search.kind == "fine" else found
-        if len(best) and len(columns := [*best["subset"].iloc[0], *hits.target]) <= 3:
-            charts.append(scatter_chart(self._table, columns, f"The strongest: {joined(columns)}"))
+    def _write_up(self, search: Search, hits: Hits, jury: Jury) -> None:
+        found, new, findings = jury.judge(search.kind, hits)
+        self._document.findings += findings
+        charts = [self._overview(hits, found)] if len(found) and not search.is_fine else []
+        if len(new) and len(columns := [*new["subset"].iloc[0], *hits.target]) <= 3:
+            charts.append(self._close_up(columns, hits.kinds))
         text = f"{TEXTS[search.kind]} Significant among those listed: {len(found) or 'none'}."
         self._document.sections.append(Section(search.subject, text, charts, [hits_table(hits, found)]))
+
+    def _close_up(self, columns: Sequence[Hashable], kinds: Mapping[Hashable, str]) -> Chart:
+        title = f"The strongest: {joined(columns)}"
+        if len(columns) == 3 and all(kinds[name] != "continuous" for name in columns[:2]):
+            with suppress(InfoscapeError):  # too many labels for a grid
+                return cells_chart(self._table, columns[:2], columns[2], title)
+        return scatter_chart(self._table, columns, title)
 
     def _overview(self, hits: Hits, found: "pd.DataFrame") -> Chart:
         if hits.measure != "mutual_information":
@@ -160,11 +155,11 @@ class Analysis:
         links = found.assign(subset=found["subset"].map(lambda subset: (*subset, *hits.target[:1])))
         return network_chart(columns, links, "Significant pairs", units_after(hits.measure, hits))
 
-    def _add_correlations(self) -> None:
+    def _add_correlations(self, jury: Jury) -> None:
         """For the best significant pairs of numbers, by either estimator."""
         kinds = self._results[0][1].kinds
         listed = (
-            [pair for subset in self._passing(hits)["subset"] if _is_curve(pair := (*subset, *hits.target), kinds)]
+            [pair for subset in jury.passing(hits)["subset"] if _is_curve(pair := (*subset, *hits.target), kinds)]
             for search, hits in self._results
             if search.measure == "mutual_information"
         )

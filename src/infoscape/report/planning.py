@@ -43,18 +43,20 @@ BAND_PERMUTATIONS = 39
 MOST_GAPS = 0.8
 ROWS_PER_LABEL = 20
 
-Kind = Literal["pairs", "fine", "triples", "interactions"]
+Kind = Literal["pairs", "fine", "triples", "interactions", "fine_groups"]
 SUBJECTS = {
     "pairs": "{pairs}",
     "fine": "{pairs} by nearest neighbours",
     "triples": "Redundancy and synergy of triples",
     "interactions": "Interactions of {order} columns",
+    "fine_groups": "Synergy of {order} columns by nearest neighbours",
 }
 KEYWORDS: dict[Kind, dict[str, Any]] = {
     "pairs": {"top": 200},
     "fine": {"top": 200, "estimator": "knn"},
     "triples": {"top": 20, "direction": "both"},
     "interactions": {"top": 20, "rank_by": "irreducibility", "permutations": None},  # that test needs none
+    "fine_groups": {"top": 20, "estimator": "knn"},
 }
 SCREENING = {"top": 200, "rank_by": "value", "permutations": 19}
 """Synergy is far quicker to rank by, and any number of permutations has the hits tested for irreducibility."""
@@ -74,6 +76,14 @@ class Search:
     def subject(self) -> str:
         return SUBJECTS[self.kind].format(order=self.order, pairs="Pairs" if self.order > 1 else "Single columns")
 
+    @property
+    def is_fine(self) -> bool:
+        return self.kind in ("fine", "fine_groups")
+
+    def least_permutations(self, n_tests: int) -> int:
+        """With fewer, no result could be significant among this many scans."""
+        return round(n_tests / LEVEL) * (1 + (self.kind == "triples")) - 1
+
     def having(self, **keywords: Any) -> "Search":
         return replace(self, keywords=self.keywords | keywords)
 
@@ -90,8 +100,9 @@ class Plan:
         self.question.expand_rows()
         self.is_serial = Null(self.question.dataset, self.question.roles, "auto").is_serial
         self.left_out: list[str] = []
-        candidates = self._candidates(max_order)
+        candidates, extras = self._candidates(max_order)
         self.searches = [search for each in candidates if (search := self._fitted(each, len(candidates)))]
+        self.searches += [search for each in extras if (search := self._fitted_if_harmless(each))]
         kept = self._without(self._thin_columns() | self._gappy_columns(), "The landscape")
         self.landscape_columns = kept and kept + self._names(self.question.roles.fixed)
         self.landscape_order = self._landscape_order(len(kept or self.question.roles.members))
@@ -99,8 +110,8 @@ class Plan:
     def _search(self, kind: Kind, measure: str, order: int) -> Search:
         return Search(kind, measure, order, self._keywords | KEYWORDS[kind])
 
-    def _candidates(self, max_order: int | None) -> list[Search]:
-        """In order of importance."""
+    def _candidates(self, max_order: int | None) -> tuple[list[Search], list[Search]]:
+        """In order of importance, and then those to add if there is room."""
         dataset, roles = self.question.dataset, self.question.roles
         pair = 1 if roles.target else 2
         highest = min(len(roles.members), pair + USUAL_STEPS if max_order is None else max_order)
@@ -108,25 +119,42 @@ class Plan:
             raise InfoscapeError(" ".join(["Dependence needs at least two columns.", *self.question.notes]))
         if constants := [column.name for column in dataset.select(roles.target).columns if len(column.levels) < 2]:
             raise InfoscapeError(f"The target {listing(constants)} never varies. Choose another.")
-        searches = [self._search("pairs", "mutual_information", pair)]
-        has_continuous = any(dataset.columns[j].kind == "continuous" for j in roles.members + roles.target)
-        if has_continuous and not isinstance(self._estimator(searches[0]), KNN):
-            fine = self._search("fine", "mutual_information", pair)
-            kept = self._without(self._thin_columns(), fine.subject)
-            searches.append(fine.having(columns=kept) if kept else fine)
-        for order in range(pair + 1, highest + 1):
+        pairs = self._search("pairs", "mutual_information", pair)
+        fine = self._by_neighbours(pairs, highest)
+        return [pairs, *fine[:1], *self._on_bins(range(pair + 1, highest + 1))], fine[1:]
+
+    def _on_bins(self, orders: range) -> Iterator[Search]:
+        dataset, roles = self.question.dataset, self.question.roles
+        for order in orders:
             if supported_bins(dataset, roles, order) < 2:
-                self.left_out.append(f"Groups of {order} or more: {dataset.n_rows:,} rows are too few.")
-                break
-            searches += [self._search("triples", "o_information", 3)] if order == 3 and not roles.target else []
-            searches += [self._search("interactions", "synergy" if roles.target else "o_information", order)]
-        return searches
+                self.left_out.append(f"Groups of {order} or more: {dataset.n_rows:,} rows are too few for bins.")
+                return
+            if order == 3 and not roles.target:
+                yield self._search("triples", "o_information", 3)
+            yield self._search("interactions", self._synergy[0], order)
+
+    def _by_neighbours(self, pairs: Search, highest: int) -> list[Search]:
+        """The pairs again, and the synergy of one more column, where bins could hide something."""
+        dataset, roles = self.question.dataset, self.question.roles
+        has_continuous = any(dataset.columns[j].kind == "continuous" for j in roles.members + roles.target)
+        if not has_continuous or isinstance(self._estimator(pairs), KNN):
+            return []
+        searches = [self._search("fine", "mutual_information", pairs.order)]
+        kept, order = self._without(self._thin_columns(), "Nearest neighbours"), pairs.order + 1
+        if order <= min(highest, len(kept or roles.members)) and KNN().supports(dataset, roles, order):
+            searches.append(self._search("fine_groups", self._synergy[0], order).having(direction=self._synergy[1]))
+        return [search.having(columns=kept) if kept else search for search in searches]
+
+    @property
+    def _synergy(self) -> tuple[str, str]:
+        """The measure that shows it, and in which direction."""
+        return ("synergy", "highest") if self.question.roles.target else ("o_information", "lowest")
 
     def _fitted(self, search: Search, n_tests: int) -> Search | None:
         """Give up permutations first, then rows or columns, and last the search itself."""
         allowance, seconds = SHARE * self._seconds_left, self._cost(search)
         if search.kind == "interactions" and seconds(search, 0) > allowance:
-            search = search.having(**SCREENING, direction="highest" if self.question.roles.target else "lowest")
+            search = search.having(**SCREENING, direction=self._synergy[1])
             seconds = self._cost(search)
         counts, whole = self._permutation_counts(search, n_tests), search
         while seconds(search, counts[-1]) > allowance and (smaller := self._smaller(search)):
@@ -139,10 +167,18 @@ class Plan:
         self._seconds_left -= min(seconds(search, count), allowance)
         self.left_out += [f"{search.subject}: to fit the budget, only {cut}." for cut in self._cuts(whole, search)]
         if search.stride > 1 and self.question.left_out and "columns" not in search.keywords:
-            search = search.having(
-                columns=self._names(self.question.roles.members)
-            )  # thinned row numbers look like data
+            # Thinned row numbers would look like data.
+            search = search.having(columns=self._names(self.question.roles.members))
         return search.having(permutations=count or None)
+
+    def _fitted_if_harmless(self, extra: Search) -> Search | None:
+        """One more scan raises the bar for all, which their permutations must be able to reach."""
+        n_tests = len(self.searches) + 1
+        permuted = (search for search in self.searches if search.kind != "interactions")
+        if all(search.keywords["permutations"] >= search.least_permutations(n_tests) for search in permuted):
+            return self._fitted(extra, n_tests)
+        self.left_out.append(f"{extra.subject}: the other scans have too few permutations to share the level with it.")
+        return None
 
     def _cuts(self, whole: Search, search: Search) -> Iterator[str]:
         if search.stride > 1:
@@ -190,13 +226,14 @@ class Plan:
         """Those that leave room for a significant result, most first."""
         if search.kind == "interactions":
             return [search.keywords["permutations"] or 0]
-        least, asked = round(n_tests / LEVEL) * (1 + (search.kind == "triples")) - 1, self._keywords.get("permutations")
+        least, asked = search.least_permutations(n_tests), self._keywords.get("permutations")
         if asked is not None and asked < least:
             raise InfoscapeError(f"With {asked} permutations nothing could be significant. Use at least {least}.")
-        return [asked] if asked else [count for count in PERMUTATIONS if count > least] or [2 * least + 1]
+        counts = [asked] if asked else [count for count in PERMUTATIONS if count > least] or [2 * least + 1]
+        return counts[-1:] if search.kind == "fine_groups" else counts
 
     def _smaller(self, search: Search) -> Search | None:
-        if len(self.question.dataset) // (2 * search.stride) >= FEWEST_THINNED_ROWS[search.kind == "fine"]:
+        if len(self.question.dataset) // (2 * search.stride) >= FEWEST_THINNED_ROWS[search.is_fine]:
             return None if "weights" in self._keywords else replace(search, stride=2 * search.stride)
         if search.kind != "pairs" or len(names := search.keywords.get("columns") or self._by_variety()) <= 100:
             return None

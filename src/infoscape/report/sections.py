@@ -73,7 +73,7 @@ def topology_sections(land: Landscape) -> list[Section]:
     if land.max_order < 3 or land.n_subsets > MOST_COMPLEX_SUBSETS or not land._entropies:
         return []
     if land._replicates(land._roles(1, None, None), "auto", 1).null.is_serial:
-        return []  # the test of a step takes the rows as independent
+        return []  # the test of a step allows for a series, but not for batches
     paths, found = information_paths(land, threshold=None), information_complex(land)
     if found.dimension < 1:
         return []
