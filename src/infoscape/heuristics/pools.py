@@ -19,7 +19,7 @@ MOST_BATCH_SCORES = 2**18
 
 
 def joined(bases: Array, members: Array) -> Array:
-    return np.sort(np.column_stack([bases, members]), axis=1)
+    return np.sort(np.concatenate([bases, members[:, None]], axis=1), axis=1)
 
 
 def outside(bases: Array, n: int) -> Array:
@@ -86,7 +86,7 @@ class Pool:
         return scores
 
     def _keep(self, bases: Array, scores: Array) -> None:
-        places, most = np.flatnonzero(scores > self._bar), self._size * self.order  # a subset has `order` bases
+        places, most = (scores > self._bar).nonzero()[0], self._size * self.order  # a subset has `order` bases
         if len(places) > most:
             places = places[np.argpartition(scores[places], -most)[-most:]]
         if len(places):

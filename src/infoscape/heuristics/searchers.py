@@ -87,7 +87,7 @@ class Searcher:
         chains = _random_subsets(pool.n, pool.order, self.restarts, rng)
         for temperature in np.geomspace(HOTTEST, COLDEST, self.sweeps * pool.order):
             drawn = _drawn(pool.extend(chains[:, 1:]), temperature, rng, chains[:, 0])
-            chains = np.column_stack([chains[:, 1:], drawn])
+            chains[:, :-1], chains[:, -1] = chains[:, 1:], drawn
         _climb(pool, 1)
         return pool
 
@@ -123,14 +123,15 @@ def _random_subsets(n: int, order: int, count: int, rng: np.random.Generator) ->
 
 def _drawn(scores: Array, temperature: float, rng: np.random.Generator, current: Array) -> Array:
     """A member for each row. Where no score is usable, the current one stays."""
-    is_finite, best = np.isfinite(scores), scores.max(axis=1)
+    best = scores.max(axis=1, keepdims=True)
     with np.errstate(invalid="ignore", divide="ignore"):
-        gaps, count = scores - best[:, None], is_finite.sum(axis=1)
-        finite = np.where(is_finite, gaps, 0)
-        spread = np.sqrt(np.einsum("ij,ij->i", finite, finite) / count - (finite.sum(axis=1) / count) ** 2)
+        gaps = scores - best
+        is_finite = np.isfinite(gaps)
+        finite, count = np.where(is_finite, gaps, 0), is_finite.sum(axis=1)
+        spread = np.sqrt(np.vecdot(finite, finite) / count - (finite.sum(axis=1) / count) ** 2)
         weights = np.exp(gaps / (temperature * spread[:, None] + 1e-300)).cumsum(axis=1)
     drawn = (weights > rng.random((len(scores), 1)) * weights[:, -1:]).argmax(axis=1)
-    return np.where(np.isfinite(best), drawn, np.where(best > 0, scores.argmax(axis=1), current))
+    return drawn if count.all() else np.where(count, drawn, np.where(best[:, 0] > 0, scores.argmax(axis=1), current))
 
 
 def _climb(pool: Pool, count: int) -> None:

@@ -39,6 +39,7 @@ def extensions_of(model: Model, measure: Measure) -> "Extensions":
 class Extensions:
     def __init__(self, model: Model, measure: Measure) -> None:
         self.model, self.measure, self.n = model, measure, len(model.roles.members)
+        self._timings: dict[int, float] = {}
 
     def __call__(self, bases: Array, runner: Runner) -> Estimates:
         """Arrays with a row for each base and a column for each member. Those of a base's own members mean nothing."""
@@ -68,6 +69,11 @@ class Extensions:
 
     def seconds(self, order: int) -> float:
         """Roughly what one base takes."""
+        if order not in self._timings:
+            self._timings[order] = self._seconds(order)
+        return self._timings[order]
+
+    def _seconds(self, order: int) -> float:
         neighbours = joined(np.tile(np.arange(order - 1), (self.n - order + 1, 1)), np.arange(order - 1, self.n))
         return Sweep(self.model, self.measure, [Block.of(self.n, neighbours)]).demand().seconds
 
@@ -92,7 +98,7 @@ class Extensions:
 class _CountedExtensions(Extensions):
     model: CountModel
 
-    def seconds(self, order: int) -> float:
+    def _seconds(self, order: int) -> float:
         n_rows, n_terms = len(self.model.dataset), self._formula(order).n_terms
         cells = min(n_rows, self._typical_levels ** min(order + len(self.model.roles.fixed), 40))
         return BASE_SECONDS + 1e-9 * (
@@ -134,9 +140,9 @@ class _GaussianExtensions(Extensions):
 
     model: GaussianModel
 
-    def seconds(self, order: int) -> float:
+    def _seconds(self, order: int) -> float:
         if not _is_shallow(self._formula(order)):
-            return super().seconds(order)
+            return super()._seconds(order)
         roles = self.model.roles
         width, strata = order + len(roles.fixed), len(self.model.shared_mixture(self._labels(roles.fixed)).parts)
         each = 30 + width**2 / 4 + 10 * order * bool(roles.target)
@@ -147,7 +153,8 @@ class _GaussianExtensions(Extensions):
             return super()._estimates(bases, formula)
         with np.errstate(invalid="ignore"):
             values = self._updated(bases, formula)
-        if (doubtful := ~np.isfinite(values) & outside(bases, self.n)).any():
+        values[np.arange(len(bases))[:, None], bases] = 0
+        if (doubtful := ~np.isfinite(values)).any():
             values[doubtful] = self._afresh(bases, doubtful, formula).values
         return Estimates(values)
 
@@ -166,9 +173,11 @@ class _GaussianExtensions(Extensions):
             if size == 1 and formula.order > 2:
                 singles = self._singles[int(with_target)]
                 return singles[bases].sum(axis=1, keepdims=True) + singles
-            return parts(size, with_target).sum(axis=0)
+            return own[0] if len(own := parts(size, with_target)) == 1 else own.sum(axis=0)
 
-        linear = 0 * entropies[0][0] + sum(weight * summed(*layer) for layer, weight in formula.linear.items())
+        linear = np.zeros(entropies[0].shape[1:])
+        for layer, weight in formula.linear.items():
+            linear += weight * summed(*layer)
         if not formula.maximum:
             return linear
         size, form = formula.maximum

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoscape.errors import InfoscapeError
+from infoscape.files.libraries import needing
 from infoscape.lattice.ranks import unrank
 from infoscape.results.landscapes import Landscape
 from infoscape.results.scans import Hits
 from infoscape.topology.complexes import InformationComplex, Subset
-from infoscape.topology.extras import needing
 from infoscape.topology.thresholds import check_threshold
 
 MOST_EDGES = 1_000_000

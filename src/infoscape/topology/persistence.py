@@ -8,10 +8,10 @@ import numpy as np
 
 from infoscape.data.columns import Array
 from infoscape.errors import InfoscapeError
+from infoscape.files.libraries import needing
 from infoscape.kernels.faces import over_faces
 from infoscape.lattice.ranks import Block, binomials
 from infoscape.results.landscapes import Landscape
-from infoscape.topology.extras import needing
 
 DISTANCE = "information_distance"
 MONOTONE = ("entropy", "total_correlation", "dual_total_correlation", "s_information")
