@@ -69,8 +69,8 @@ def test_structure_finer_than_the_bins_is_caught(analyze, rng):
 
 @pytest.mark.parametrize("options", [[], ["--target", "z"]])
 def test_synergy_finer_than_the_bins_is_caught(analyze, options, rng):
-    x, y = rng.random((2, 500))
-    result = analyze({"x": x, "y": y, "z": 3 * (x + y) % 1}, *options, "--permutations", "199")
+    x, y = rng.random((2, 700))
+    result = analyze({"x": x, "y": y, "z": 4 * (x + y) % 1}, *options, "--permutations", "199")
     assert named(result, "synergy") == ["x and y" if options else "x, y and z"]
     assert "only by nearest neighbours" in result["findings"][-1]["statement"]
 
