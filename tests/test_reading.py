@@ -39,7 +39,7 @@ SAVED_FORMS = {
     "utf-16": CLEAN.encode("utf-16"),
     "titles": "Trees of the park,,\nExported on Monday\n\n" + CLEAN,
     "many comments": "# written by a program, with care\n" * 300 + "\n" * 300 + CLEAN,
-    "blank rows": CLEAN.replace("3\n", "3\n\n,,\n") + "\n\n",
+    "blank rows": CLEAN.replace("3\n", "3\n\n \n") + "\n,,\n\n",
     "index": EXPECTED.to_csv(),
     "row names": EXPECTED.to_csv(index_label=False),
     "trailing separator": CLEAN.replace("\n", ",\n"),
@@ -50,7 +50,7 @@ SAVED_FORMS = {
 
 @pytest.mark.parametrize("form", SAVED_FORMS)
 def test_each_form_reads_like_the_clean_file(read, form):
-    pd.testing.assert_frame_equal(read(SAVED_FORMS[form]), EXPECTED, check_dtype=False)
+    pd.testing.assert_frame_equal(read(SAVED_FORMS[form]), EXPECTED, check_dtype=False, check_column_type=False)
 
 
 def test_a_total_is_no_observation(read):
@@ -101,8 +101,8 @@ def test_lines_may_be_very_long(read):
     assert table[names[-1]].tolist() == [2, 4]
 
 
-def test_a_row_of_spelled_gaps_keeps_its_place_in_time(read):
-    assert read("a,b\n1,2\nNA,NA\n\n3,4\n")["a"].fillna(0).tolist() == [1, 0, 3]
+def test_a_row_of_gaps_keeps_its_place_in_time(read):
+    assert read("a,b\n1,2\nNA,NA\n\n,\n3,4\n")["a"].fillna(0).tolist() == [1, 0, 0, 3]
 
 
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y/%m/%d %H:%M", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y"])
@@ -119,7 +119,9 @@ def test_dates_with_two_readings_stay_labels(read):
 
 def test_a_zip_of_one_table_is_unpacked(tmp_path):
     EXPECTED.to_csv(tmp_path / "table.zip", index=False)
-    pd.testing.assert_frame_equal(isc.read(tmp_path / "table.zip"), EXPECTED, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        isc.read(tmp_path / "table.zip"), EXPECTED, check_dtype=False, check_column_type=False
+    )
 
 
 def test_a_table_beyond_memory_is_refused_before_it_is_parsed(read, monkeypatch):

@@ -220,3 +220,13 @@ def test_tested_hits_are_saved_whole(tmp_path):
 def test_bad_tests_are_refused(options, message):
     with pytest.raises(isc.InfoscapeError, match=message):
         isc.scan(XOR, "total_correlation", **options)
+
+
+def test_keywords_may_name_columns_beside_those_tested(rng):
+    table = {name: rng.integers(1, 4, size=200) for name in "abcdn"}
+    options = {"weights": "n", "categorical": ["a", 3], "permutations": 9, "confidence": None}
+    result = isc.significance(table, "mutual_information", ["b"], target="d", **options)
+    assert result.kinds == {"b": "discrete", "d": "categorical"}
+    assert result.value == isc.mutual_information(table["b"], table["d"], weights=table["n"])
+    listed = isc.significance(table, "entropy", ["c"], estimator=isc.Binned(bins=[3, 3, 2, 3, 3]), **options)
+    assert 0.8 < listed.value <= 1

@@ -16,7 +16,8 @@ from infoscape.inference.intervals import confidence_interval
 from infoscape.inference.irreducibility import Irreducibility, has_top_term
 from infoscape.inference.nulls import Null
 from infoscape.inference.replicates import Replicates, at_least
-from infoscape.lattice.ranks import Block
+from infoscape.lattice.measures import Measure
+from infoscape.lattice.ranks import Array, Block
 from infoscape.results.details import details_of
 from infoscape.results.quantities import Significance
 
@@ -56,37 +57,26 @@ def significance(
     check_choice("direction", direction, ("auto", *DIRECTIONS))
     estimation = Estimation(data, measure, target, given, columns, is_tested=True, **options)
     definition, model, estimator = estimation.measure, estimation.model, estimation.details.estimator
-    raw, order = estimation.question.rows_of(model.dataset), len(model.roles.members)
+    raw = estimation.question.rows_of(model.dataset)
     replicates = Replicates(estimator, model, Null(raw, model.roles, null), count, estimation.seed)
-    if direction == "auto":
-        direction = "highest" if definition.non_negative and definition.is_dependence else "both"
-    seconds = model.seconds(Block.of_everything(order), definition.formula(order, bool(model.roles.target)).n_terms)
+    seconds = _seconds(model, definition)
 
     def bits_of(other: Model, runner: Runner) -> float:
         return float(estimate_all_members(other, definition, runner).values[0])
-
-    def bits_on(dataset: Dataset, runner: Runner) -> float:
-        return bits_of(estimator.model(dataset, model.roles), runner)
 
     with estimation.runner as runner:
         bits, details = estimation.checked_bits()
         nulls = np.array(list(replicates.models(bits_of, seconds, runner)))
         interval = (np.nan, np.nan)
         if confidence:
-            interval = confidence_interval(replicates, bits_on, bits, confidence, seconds, runner)
-        irreducible = p_irreducible = None
-        if has_top_term(raw, model.roles, order):
-            test = Irreducibility(raw, model.roles, order, estimation.question.missing == "category")
-            size, p_value = test.test(np.arange(order)[None], replicates.null, estimation.seed, runner)
-            irreducible, p_irreducible = float(details._from_bits(size)[0]), float(p_value[0])
-    signs = list(SIGNS.values()) if direction == "both" else [SIGNS[direction]]
-    beaten = min(int(at_least(sign * nulls, sign * bits).sum()) for sign in signs)
+            interval = confidence_interval(replicates, bits_of, bits, confidence, seconds, runner)
+        irreducible, p_irreducible = _top_term(estimation, raw, replicates.null)
     value, low, high = details._in_units(definition, np.array([bits, *interval])).tolist()
     return Significance(
         **details_of(details),
         measure=definition.name,
         value=value,
-        p_value=min(1.0, len(signs) * (1 + beaten) / (1 + count)),
+        p_value=_p_value(bits, nulls, definition, direction),
         null=str(replicates.null),
         null_values=details._in_units(definition, nulls),
         interval=(low, high),
@@ -94,3 +84,26 @@ def significance(
         irreducible=irreducible,
         p_irreducible=p_irreducible,
     )
+
+
+def _seconds(model: Model, measure: Measure) -> float:
+    order = len(model.roles.members)
+    return model.seconds(Block.of_everything(order), measure.formula(order, bool(model.roles.target)).n_terms)
+
+
+def _p_value(bits: float, nulls: Array, measure: Measure, direction: str) -> float:
+    if direction == "auto":
+        direction = "highest" if measure.non_negative and measure.is_dependence else "both"
+    signs = list(SIGNS.values()) if direction == "both" else [SIGNS[direction]]
+    beaten = min(int(at_least(sign * nulls, sign * bits).sum()) for sign in signs)
+    return min(1.0, len(signs) * (1 + beaten) / (1 + len(nulls)))
+
+
+def _top_term(estimation: Estimation, raw: Dataset, null: Null) -> tuple[float, float] | tuple[None, None]:
+    """What the set shows beyond its own subsets, and its p-value."""
+    roles = estimation.model.roles
+    if not has_top_term(raw, roles, order := len(roles.members)):
+        return None, None
+    test = Irreducibility(raw, roles, order, estimation.question.missing == "category")
+    bits, p_values = test.test(np.arange(order)[None], null, estimation.seed, estimation.runner)
+    return float(estimation.details._from_bits(bits)[0]), float(p_values[0])

@@ -1,7 +1,8 @@
 """Transfer entropy between every two series, from one model of all their lagged copies."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,6 +27,9 @@ from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Block
 from infoscape.results.details import checked_base, details_of
 from infoscape.results.transfers import Transfers
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 BYTES_PER_PAIR = 200
 
@@ -59,54 +63,58 @@ def transfer_entropy_matrix(
     estimator
         "auto" is `Copula` for continuous series, corrected counts for discrete ones, and `KNN` for a mix.
     """
-    import pandas as pd
-
     check_choice("missing", missing, POLICIES)
     seed, count = whole_number("random_state", random_state, 0), whole_number("permutations", permutations or 0, 0)
     series, runner = Series(data, None, given, subject, categorical, columns), Runner(n_jobs, progress)
-    asked = None if columns is None else series.sources
-    fixed = [series.raw[j].name for j in series.given + series.subject]
-    usable = table_question(Table.of_columns(series.raw, None, None), "category", asked, None, fixed)
-    sources = usable.roles.members
-    if (n := len(sources)) < 2:
-        raise InfoscapeError("A transfer entropy matrix needs at least two series, as the columns of a table.")
-    condition = series.condition(history, delay)
-    lags = [delay, 0, *range(1, history + 1), *([delay] if conditional and delay > history else [])]
-    members = [copy for lag in lags for copy in past(sources, 1, lag)]
-    dataset = Dataset.from_raw(series.timeline.copies(members + condition))
-    roles = Roles(tuple(range(len(members))), (), tuple(range(len(members), len(dataset.columns))))
-    question = Question(dataset.with_columns(c.as_numbers() for c in dataset.columns), roles, missing)
+    usable = _usable_series(series, are_named=columns is not None)
+    n, question = len(usable.roles.members), _lagged_question(series, usable, history, delay, conditional, missing)
     order = 2 + history + (n - 2) * conditional
-    prepared, details = question.prepared(chosen(estimator, dataset) or _automatic(question), order, checked_base(base))
-    model = details.estimator.model(prepared, roles)
-
-    seconds = model.seconds(Block.of(len(members), np.arange(order)[None]), 4)
+    estimator = chosen(estimator, question.dataset) or _automatic(question)
+    prepared, details = question.prepared(estimator, order, checked_base(base))
+    model = details.estimator.model(prepared, question.roles)
+    seconds = model.seconds(Block.of(len(question.roles.members), np.arange(order)[None]), 4)
     demand = Demand(n * (n - 1), n * n * (BYTES_PER_PAIR + 24 * order), (1 + count) * n * n * seconds)
     require_fit(lambda _: demand, 1, runner.threads, "Use fewer columns or permutations.")
     pairs = _Pairs(n, history, min(delay, history + 1) + 1 if conditional else None, seconds)
     with runner:
         runner.expect(demand.seconds)
-        bits, _, alone = estimates = pairs.transfers(model, runner)
-        if np.isnan(bits).all():
+        estimates = pairs.transfers(model, runner)
+        if np.isnan(bits := estimates.values).all():
             raise InfoscapeError(too_few_rows(prepared.names(pairs.subsets[0])))
         subjects = prepared.columns[-1].codes if series.subject else np.zeros(len(prepared), int)
         tested = pairs.p_values(details.estimator, model, bits, subjects, count, seed, runner) if count else {}
+    details = replace(details, notes=(*usable.notes, *details.notes, *_doubts(estimates)), left_out=usable.left_out)
+    announce(details.notes)
+    table, matrix = pairs.frames(usable.dataset.names(usable.roles.members), details._from_bits(bits), tested)
+    return Transfers(**details_of(details), table=table, matrix=matrix, permutations=count)
 
-    notes = [*usable.notes, *details.notes]
-    if alone is not None and (undersampled := int(estimates.undersampled().sum())):
-        notes.append(f"{undersampled:,} pairs are undersampled: over a tenth of their rows are alone in their cell.")
-    if singular := int(np.count_nonzero(~np.isfinite(bits))):
-        notes.append(f"{singular:,} pairs have no finite value, since a series is an exact function of others.")
-    announce(notes)
-    names, matrix = pd.Index(usable.dataset.names(sources), tupleize_cols=False), np.full((n, n), np.nan)
-    matrix[pairs.source, pairs.target] = values = details._from_bits(bits)
-    table = pd.DataFrame({"source": names[pairs.source], "target": names[pairs.target], "value": values, **tested})
-    return Transfers(
-        **details_of(replace(details, notes=tuple(notes), left_out=usable.left_out)),
-        table=table.sort_values("value", ascending=False, kind="stable", ignore_index=True),
-        matrix=pd.DataFrame(matrix, names.rename("source"), names.rename("target")),
-        permutations=count,
-    )
+
+def _usable_series(series: Series, are_named: bool) -> Question:
+    fixed = [series.raw[j].name for j in series.given + series.subject]
+    table = Table.of_columns(series.raw, None, None)
+    usable = table_question(table, "category", series.sources if are_named else None, None, fixed)
+    if len(usable.roles.members) < 2:
+        raise InfoscapeError("A transfer entropy matrix needs at least two series, as the columns of a table.")
+    return usable
+
+
+def _lagged_question(
+    series: Series, usable: Question, history: int, delay: int, conditional: bool, missing: str
+) -> Question:
+    """Its members are in the runs that `_Pairs` expects."""
+    condition = series.condition(history, delay)
+    lags = [delay, 0, *range(1, history + 1), *([delay] if conditional and delay > history else [])]
+    members = [copy for lag in lags for copy in past(usable.roles.members, 1, lag)]
+    dataset = Dataset.from_raw(series.timeline.copies(members + condition))
+    roles = Roles(tuple(range(len(members))), (), tuple(range(len(members), len(dataset.columns))))
+    return Question(dataset.with_columns(column.as_numbers() for column in dataset.columns), roles, missing)
+
+
+def _doubts(estimates: Estimates) -> Iterator[str]:
+    if undersampled := np.count_nonzero(estimates.undersampled()):
+        yield f"{undersampled:,} pairs are undersampled: over a tenth of their rows are alone in their cell."
+    if singular := np.count_nonzero(~np.isfinite(estimates.values)):
+        yield f"{singular:,} pairs have no finite value, since a series is an exact function of others."
 
 
 def _automatic(question: Question) -> Estimator:
@@ -140,6 +148,18 @@ class _Pairs:
         parts = list(runner.map(lambda block: model.forms(block, self._terms), whole, self._seconds, whole.order + 4))
         alone = None if parts[0].alone is None else np.concatenate([np.asarray(part.alone) for part in parts])
         return Estimates(model.settle(np.concatenate([part.values[0] for part in parts])), alone=alone)
+
+    def frames(
+        self, names: tuple[Hashable, ...], values: Array, tested: dict[str, Array]
+    ) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+        """The pairs from the strongest down, and the matrix."""
+        import pandas as pd
+
+        index, matrix = pd.Index(names, tupleize_cols=False), np.full((self._n, self._n), np.nan)
+        matrix[self.source, self.target] = values
+        table = pd.DataFrame({"source": index[self.source], "target": index[self.target], "value": values, **tested})
+        table = table.sort_values("value", ascending=False, kind="stable", ignore_index=True)
+        return table, pd.DataFrame(matrix, index.rename("source"), index.rename("target"))
 
     def p_values(
         self, estimator: Estimator, model: Model, bits: Array, subjects: Array, count: int, seed: int, runner: Runner

@@ -83,18 +83,12 @@ def measure(
         if against is None:
             raise InfoscapeError(f"{name} compares two tables. Name the second with --against.")
         answer = _compared(name, table, _question(input, against, None, None)[0], keywords)
-    elif name == "dependence_split":
-        answer = _fields(isc.dependence_split(table, **keywords), members, "total", "second_order", "higher_order")
     elif name == "autoencoder_correlation":
         answer = _autoencoder(table, keywords, nonlinear, bottleneck)
-    elif name == "integrated_correlation":
-        answer = _integrated(table, keywords)
+    elif tested:
+        answer = _tested(table, name, members, keywords | tested)
     else:
-        answer = (
-            _tested(table, name, members, keywords | tested)
-            if tested
-            else _fields(isc.measure(table, name, **keywords), members, "value")
-        )
+        answer = _plain(table, name, members, keywords)
     facts = {"measure": name, **{role: keywords.get(role, ()) for role in ("target", "given")}}
     title = capital(with_roles(**facts)) + "".join(f", {key} {value}" for key, value in (answer.facts or {}).items())
     show(title, pd.DataFrame(answer.rows), answer.result, format, **facts, **answer.facts or {})
@@ -122,6 +116,14 @@ def _fields(result: Any, members: tuple[Hashable, ...], *names: str) -> Answer:
 
 def _only(keywords: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: keywords[name] for name in (*names, "missing", "random_state") if name in keywords}
+
+
+def _plain(table: "pd.DataFrame", name: str, members: tuple[Hashable, ...], keywords: dict[str, Any]) -> Answer:
+    if name == "integrated_correlation":
+        return _integrated(table, keywords)
+    if name == "dependence_split":
+        return _fields(isc.dependence_split(table, **keywords), members, "total", "second_order", "higher_order")
+    return _fields(isc.measure(table, name, **keywords), members, "value")
 
 
 def _tested(table: "pd.DataFrame", name: str, members: tuple[Hashable, ...], keywords: dict[str, Any]) -> Answer:

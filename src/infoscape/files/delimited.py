@@ -101,9 +101,10 @@ def _without_blank_rows(cells: "pd.DataFrame", text: bytes, separator: str, layo
     suspects = np.flatnonzero(ends_in_gap & cells[layout.skipped].isna().to_numpy())
     is_blank[suspects] = cells.take(suspects).isna().all(axis=1) if len(suspects) else False
     if (is_blank[:-1] > is_blank[1:]).any():
-        # Amid the data, a row that spells out its gaps is a step in time with no values, and stays.
-        for row, line in enumerate(islice(rows_of(text, separator), layout.first_row, layout.first_row + len(cells))):
-            is_blank[row] = is_blank[row] and not filled(line)
+        # Amid the data, a row that has all of its cells may be a step in time with no values, so it stays.
+        end = layout.first_row + int(np.flatnonzero(~is_blank)[-1])
+        for row, line in enumerate(islice(rows_of(text, separator), layout.first_row, end)):
+            is_blank[row] &= len(line) != len(layout.names)
     above = sum(len(row[1:]) for row in islice(rows_of(text, separator), layout.first_row))
     n_separators = b"".join(text.split(b'"')[::2]).count(separator.encode())
     if separator == SPACES or n_separators != above + (len(layout.names) - 1) * np.count_nonzero(~is_blank):

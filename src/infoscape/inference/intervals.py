@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from infoscape.data.dataset import Dataset
 from infoscape.data.summaries import independent_summary
 from infoscape.engine.runner import Runner
+from infoscape.estimators.base import Model
 from infoscape.inference.replicates import Replicates, repeated
 
 HALF_SAMPLES = 100
@@ -19,7 +19,7 @@ SERIAL_BLOCKS = 8
 
 def confidence_interval(
     replicates: Replicates,
-    estimate: Callable[[Dataset, Runner], float],
+    estimate: Callable[[Model, Runner], float],
     bits: float,
     confidence: float,
     seconds: float,
@@ -32,8 +32,10 @@ def confidence_interval(
 
     def on_half(rng: np.random.Generator, inner: Runner) -> float:
         if dataset.is_summary:
-            return estimate(independent_summary(dataset, [range(len(dataset.columns))], rng), inner)
-        return estimate(dataset.take(rng.permutation(units[-1] + 1)[units] % 2 == 0), inner)
+            half = independent_summary(dataset, [range(len(dataset.columns))], rng)
+        else:
+            half = dataset.take(rng.permutation(units[-1] + 1)[units] % 2 == 0)
+        return estimate(replicates.estimator.model(half, replicates.model.roles), inner)
 
     halves = np.array(list(repeated(on_half, HALF_SAMPLES, replicates.seed + 1, seconds, runner)))
     if not np.isfinite([bits, *halves]).all():

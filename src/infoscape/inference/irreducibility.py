@@ -1,7 +1,8 @@
 """Whether a set shows more than its own subsets and main effects explain."""
 
+import copy
 import math
-from functools import cached_property
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from infoscape.kernels.interactions import additive_excess, log_linear_excess
 from infoscape.lattice.ranks import Array, Block
 
 CALIBRATIONS = 100
+WELL_FILLED_ROWS = 20
 MOST_BINS = 5
 """Degrees of freedom multiply with the bins, so fewer find more."""
 
@@ -52,7 +54,7 @@ class Irreducibility:
         tables = _Tables(self._raw, self._binned, self._roles, self._is_additive)
 
         def evaluate(block: Block) -> Estimates:
-            statistic, freedom, rows = tables.excess(block.subsets())
+            statistic, freedom, rows, _ = tables.excess(block.subsets())
             scores = chi_squared_score(statistic, np.maximum(freedom, 1))
             return Estimates(np.where(freedom > 0, scores, np.nan), np.nan_to_num(rows).astype(np.int64))
 
@@ -66,18 +68,22 @@ class Irreducibility:
         """For subsets of members: the top-order term in bits, less its chance level, and its p-value.
 
         The chi-squared law is matched to null copies of the data, which allows for sparse cells and for time.
+        Well-filled tables of exchangeable rows follow it as it is.
         """
         used, subsets = np.unique(subsets, return_inverse=True)
         roles = self._roles._replace(members=tuple(np.array(self._roles.members)[used].tolist()))
-        statistic, nominal, rows = _Tables(self._raw, self._binned, roles, self._is_additive).excess(subsets)
+        tables = _Tables(self._raw, self._binned, roles, self._is_additive)
+        statistic, nominal, rows, emptiest = tables.excess(subsets)
+        is_blurred = any(self._raw.columns[j].kind == "continuous" for j in roles.given)
+        is_plain = not (self._is_additive or null.has_memory or is_blurred)
+        doubtful = np.flatnonzero(~(is_plain & (emptiest >= WELL_FILLED_ROWS)))
 
         def on_copy(rng: np.random.Generator, _: Runner) -> Array:
-            moves = null.moves(rng, among=set(roles.columns))
-            return _Tables(moved(self._raw, moves), moved(self._binned, moves), roles, self._is_additive).excess(
-                subsets
-            )[0]
+            return tables.moved(null.moves(rng, among=set(roles.columns))).excess(subsets[doubtful])[0]
 
-        draws = np.array(list(repeated(on_copy, CALIBRATIONS, seed, len(subsets) * self.seconds, runner)))
+        draws = np.tile(nominal, (CALIBRATIONS, 1))
+        if len(doubtful):
+            draws[:, doubtful] = list(repeated(on_copy, CALIBRATIONS, seed, len(doubtful) * self.seconds, runner))
         with np.errstate(invalid="ignore", divide="ignore"):
             chance, p_values = (_serial_law if null.is_serial else _exchangeable_law)(statistic, nominal, draws)
             return (statistic - chance) / (2 * math.log(2) * rows), np.where(nominal == 0, 1, p_values)
@@ -103,38 +109,51 @@ def _serial_law(statistic: Array, nominal: Array, draws: Array) -> tuple[Array, 
 
 
 class _Tables:
+    """The members, the target and the condition as the kernels take them."""
+
     def __init__(self, raw: Dataset, binned: Dataset, roles: Roles, is_additive: bool) -> None:
-        self._raw, self._roles, self._is_additive = raw, roles, is_additive
-        groups = [
-            *((j,) for j in roles.members),
-            *([roles.target] if roles.target and not is_additive else []),
-            roles.given,
-        ]
-        variables = [Variable.of(binned.select(group).columns, len(binned)) for group in groups]
+        self._n_members = len(roles.members)
+        target = [roles.target] if roles.target and not is_additive else []
+        self._axes = [*((j,) for j in roles.members), *target, roles.given]
+        self._binned, variables = binned, [_joined(binned, axis) for axis in self._axes]
         self._codes = np.array([variable.codes for variable in variables], np.int32)
         self._levels = np.array([variable.levels for variable in variables])
+        self._sloped = [j for j in roles.fixed + roles.members if is_additive and raw.columns[j].kind == "continuous"]
+        """The continuous columns, the target first."""
+        places = {j: place for place, j in enumerate(self._sloped)}
+        self._n_fixed = len(places.keys() & roles.fixed)
+        self._value_rows = np.array([*(places.get(j, -1) for j in roles.members), -1])
+        self._scales = [
+            np.array([_standardised(raw.columns[j], ranked) for j in self._sloped]) for ranked in (False, True)
+        ]
+
+    def moved(self, moves: Mapping[int, Array]) -> "_Tables":
+        tables, binned = copy.copy(self), moved(self._binned, moves)
+        tables._codes, tables._levels = self._codes.copy(), self._levels.copy()
+        for place, axis in enumerate(self._axes):
+            if not moves.keys().isdisjoint(axis):
+                tables._codes[place], tables._levels[place] = _joined(binned, axis)
+        tables._scales = [values.copy() for values in self._scales]
+        for place, position in enumerate(self._sloped):
+            for values in tables._scales if position in moves else ():
+                values[place] = values[place].take(moves[position])
+        return tables
 
     def excess(self, subsets: Array) -> Array:
-        fixed = np.arange(len(self._roles.members), len(self._levels))
+        fixed = np.arange(self._n_members, len(self._levels))
         axes = np.hstack([subsets, np.broadcast_to(fixed, (len(subsets), len(fixed)))])
-        if not self._is_additive:
+        if not self._sloped:
             return log_linear_excess(self._codes, self._levels, axes)
         # An interaction that one of the two scales removes is an artefact of the other, or of an outlier.
-        own, ranked = (additive_excess(self._codes, self._levels, axes, *scale) for scale in self._scales)
+        own, ranked = (
+            additive_excess(self._codes, self._levels, axes, values, self._value_rows, self._n_fixed)
+            for values in self._scales
+        )
         return np.minimum(own, ranked)
 
-    @cached_property
-    def _scales(self) -> list[tuple[Array, Array, Array]]:
-        """The continuous columns in their own units, and as normal scores."""
-        columns = self._raw.columns
-        members = [j for j in self._roles.members if columns[j].kind == "continuous"]
-        fixed = [j for j in self._roles.fixed if columns[j].kind == "continuous"]
-        value_rows = np.full(len(self._levels), -1)
-        value_rows[np.flatnonzero(np.isin(self._roles.members, members))] = len(fixed) + np.arange(len(members))
-        return [
-            (np.array([_standardised(columns[j], ranked) for j in fixed + members]), value_rows, np.arange(len(fixed)))
-            for ranked in (False, True)
-        ]
+
+def _joined(binned: Dataset, positions: tuple[int, ...]) -> Variable:
+    return Variable.of([binned.columns[j] for j in positions], len(binned))
 
 
 def _standardised(column: Column, ranked: bool) -> Array:

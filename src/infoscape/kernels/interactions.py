@@ -1,7 +1,8 @@
 """What a table holds beyond the best model that lacks its top-order term.
 
 A subset lists the table's axes as rows of `codes`. Its last axis is the condition, which every margin keeps.
-Both kernels return a row each of: the likelihood-ratio statistic, its nominal degrees of freedom, and the rows used.
+Both kernels return a row each of: the likelihood-ratio statistic, its nominal degrees of freedom, the rows used, and
+the rows in the emptiest cell.
 """
 
 import math
@@ -31,6 +32,20 @@ def _cells(codes: Array, levels: Array, subset: Array, keys: Array) -> int:
                 -1 if codes[column, row] < 0 or keys[row] < 0 else keys[row] * levels[column] + codes[column, row]
             )
     return size
+
+
+@helper
+def _count(keys: Array, counts: Array) -> None:
+    for key in keys:
+        counts[unsigned(max(key, 0))] += key >= 0
+
+
+@helper
+def _total_and_least(counts: Array) -> tuple[float, float]:
+    total, least = 0.0, counts[0]
+    for count in counts:
+        total, least = total + count, min(least, count)
+    return total, least
 
 
 @helper
@@ -83,77 +98,92 @@ def _remove_mean(counts: Array, means: Array, line: range) -> float:
 @kernel
 def log_linear_excess(codes: Array, levels: Array, subsets: Array) -> Array:
     """Against the distribution of greatest entropy that has all of the table's margins."""
-    out, keys = np.full((3, len(subsets)), np.nan), np.empty(codes.shape[1], np.int64)
+    out, keys = np.full((4, len(subsets)), np.nan), np.empty(codes.shape[1], np.int64)
     for index, subset in enumerate(subsets):
         size = _cells(codes, levels, subset, keys)
         if size == 0:
             continue
         counts, fitted = np.zeros(size), np.ones(size)
-        for key in keys:
-            counts[unsigned(max(key, 0))] += key >= 0
+        _count(keys, counts)
         for _ in range(MOST_ROUNDS):
             if _fit_margins(counts, fitted, levels, subset, False) < COUNT_TOLERANCE:
                 break
-        statistic = rows = 0.0
+        statistic = 0.0
         for cell in range(size):
-            rows += counts[cell]
             statistic += 2 * counts[cell] * math.log(counts[cell] / fitted[cell]) if counts[cell] else 0.0
-        out[0, index], out[1, index], out[2, index] = max(statistic, 0), _freedom(levels, subset), rows
+        out[0, index], out[1, index] = max(statistic, 0), _freedom(levels, subset)
+        out[2, index], out[3, index] = _total_and_least(counts)
     return out
 
 
 @helper
-def _cell_moments(keys: Array, values: Array, sources: Array, counts: Array, means: Array, products: Array) -> None:
-    """The cell means of some rows of `values`, and their products around those means."""
-    for key in keys:
-        counts[unsigned(max(key, 0))] += key >= 0
-    for a in range(len(sources)):
-        for row, key in enumerate(keys):
-            if key >= 0:
-                means[a, unsigned(key)] += values[sources[a], row]
-        for cell in range(len(counts)):
-            means[a, cell] /= max(counts[cell], 1)
-        for b in range(a + 1):
-            total = 0.0
-            for row, key in enumerate(keys):
-                if key >= 0:
-                    total += (values[sources[a], row] - means[a, key]) * (values[sources[b], row] - means[b, key])
-            products[a, b] = products[b, a] = total
+def _around_means(keys: Array, values: Array, counts: Array, means: Array, residuals: Array) -> None:
+    """The cell means of some values, and each row's distance from its own. A row with a gap gets 0."""
+    for row, key in enumerate(keys):
+        means[unsigned(max(key, 0))] += values[row] * (key >= 0)
+    for cell in range(len(counts)):
+        means[cell] /= max(counts[cell], 1)
+    for row, key in enumerate(keys):
+        residuals[row] = (values[row] - means[unsigned(max(key, 0))]) * (key >= 0)
+
+
+@helper
+def _dot(x: Array, y: Array) -> float:
+    """Of arrays padded to a multiple of four, since four sums can advance at once."""
+    a = b = c = d = 0.0
+    for start in range(0, len(x), 4):
+        a += x[unsigned(start)] * y[unsigned(start)]
+        b += x[unsigned(start + 1)] * y[unsigned(start + 1)]
+        c += x[unsigned(start + 2)] * y[unsigned(start + 2)]
+        d += x[unsigned(start + 3)] * y[unsigned(start + 3)]
+    return a + b + c + d
+
+
+@helper
+def _remove_slopes(products: Array, means: Array) -> None:
+    """Adjust the first variable for all later ones, by their slopes within cells."""
+    for pivot in range(len(products) - 1, 0, -1):
+        for a in range(pivot if products[pivot, pivot] > SQUARES_TOLERANCE else 0):
+            slope = products[a, pivot] / products[pivot, pivot]
+            for b in range(pivot):
+                products[a, b] -= slope * products[pivot, b]
+            for cell in range(means.shape[1]):
+                means[a, cell] -= slope * means[pivot, cell]
 
 
 @kernel
 def additive_excess(
-    codes: Array, levels: Array, subsets: Array, values: Array, value_rows: Array, fixed: Array
+    codes: Array, levels: Array, subsets: Array, values: Array, value_rows: Array, n_fixed: int
 ) -> Array:
-    """Against a sum of lower-order effects on the mean of a continuous target, `values[fixed[0]]`.
+    """Against a sum of lower-order effects on the mean of a continuous target, `values[0]`.
 
-    A bin hides a slope, so the rest of `fixed` and the members' own values (`value_rows`, or -1) are adjusted for.
+    A bin hides a slope, so the first `n_fixed` values and the members' own (`value_rows`, or -1) are adjusted for.
     """
-    out, keys = np.full((3, len(subsets)), np.nan), np.empty(codes.shape[1], np.int64)
+    out, keys = np.full((4, len(subsets)), np.nan), np.empty(codes.shape[1], np.int64)
+    sources = np.arange(n_fixed + subsets.shape[1])
+    residuals = np.zeros((len(sources), (len(keys) + 3) // 4 * 4))
     for index, subset in enumerate(subsets):
-        size = _cells(codes, levels, subset, keys)
+        size, width = _cells(codes, levels, subset, keys), n_fixed
         if size == 0:
             continue
-        sources = np.array([row for row in fixed] + [value_rows[j] for j in subset if value_rows[j] >= 0])  # noqa: C416
-        width = len(sources)
-        counts, means, products = np.zeros(size), np.zeros((width, size)), np.empty((width, width))
-        _cell_moments(keys, values, sources, counts, means, products)
-        for pivot in range(width - 1, 0, -1):
-            for a in range(pivot if products[pivot, pivot] > SQUARES_TOLERANCE else 0):
-                slope = products[a, pivot] / products[pivot, pivot]
-                for b in range(pivot):
-                    products[a, b] -= slope * products[pivot, b]
-                for cell in range(size):
-                    means[a, cell] -= slope * means[pivot, cell]
+        for column in subset:
+            sources[width] = value_rows[column]
+            width += value_rows[column] >= 0
+        counts, means, products = np.zeros(size), np.zeros((width, size)), np.zeros((width, width))
+        _count(keys, counts)
+        for a in range(width):
+            _around_means(keys, values[sources[a]], counts, means[a], residuals[a])
+            for b in range(a + 1):
+                products[a, b] = products[b, a] = _dot(residuals[a], residuals[b])
+        _remove_slopes(products, means)
         within = max(products[0, 0], SQUARES_TOLERANCE * len(keys))
         for _ in range(MOST_ROUNDS):
             if _fit_margins(counts, means[0], levels, subset, True) < SQUARES_TOLERANCE * within:
                 break
-        between = rows = occupied = 0.0
+        between = occupied = 0.0
         for cell in range(size):
-            between += counts[cell] * means[0, cell] ** 2
-            rows, occupied = rows + counts[cell], occupied + (counts[cell] > 0)
-        freedom = _freedom(levels, subset)
+            between, occupied = between + counts[cell] * means[0, cell] ** 2, occupied + (counts[cell] > 0)
+        freedom, (rows, least) = _freedom(levels, subset), _total_and_least(counts)
         statistic = max(0, rows - occupied - width + freedom / 2) * math.log1p(between / within)
-        out[0, index], out[1, index], out[2, index] = statistic, freedom, rows
+        out[0, index], out[1, index], out[2, index], out[3, index] = statistic, freedom, rows, least
     return out
