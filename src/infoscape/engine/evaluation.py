@@ -65,7 +65,7 @@ def scratch_values(formula: Formula, n: int, has_target: bool) -> int:
 
 def pass_seconds(order: int) -> float:
     """Roughly what a pass over the faces of one subset takes."""
-    return (5 + order) * 1e-9
+    return (3 + order / 4) * 1e-9
 
 
 def _tabulated(compute: Callable[[Block], Array], whole: Block, runner: Runner) -> Array:
@@ -95,8 +95,12 @@ class _Scaled(NamedTuple):
     values: Array
 
 
+def _layers(form: Form, size: int, entropies: Array) -> list[_Scaled]:
+    return [_Scaled(form[layer], row) for y, row in enumerate(entropies) if (layer := Layer(size, bool(y))) in form]
+
+
 def _weighted(form: Form, size: int, entropies: Array) -> _Scaled | None:
-    parts = [_Scaled(form[layer], row) for y, row in enumerate(entropies) if (layer := Layer(size, bool(y))) in form]
+    parts = _layers(form, size, entropies)
     if len(parts) < 2:
         return parts[0] if parts else None
     return _Scaled(1.0, parts[0].factor * parts[0].values + parts[1].factor * parts[1].values)
@@ -134,9 +138,20 @@ class _FormOverLattice:
         return _Scaled(1.0, _tabulated(compute, whole, runner))
 
     def __call__(self, block: Block, entropies: Array) -> Array:
-        own = _weighted(self.form, self.order, entropies)
-        total = np.zeros(block.size) if own is None else own.factor * own.values
-        for size, layer in self.lower.items():
-            total += layer.factor * _gather(layer.values, size, block)
-        total += self.constant
+        # In place, since these passes are a good part of a quick scan.
+        parts = [_times(factor, _gather(values, size, block)) for size, (factor, values) in self.lower.items()]
+        for factor, values in _layers(self.form, self.order, entropies):
+            if parts and abs(factor) == 1:
+                (np.add if factor > 0 else np.subtract)(parts[0], values, out=parts[0])
+            else:
+                parts.append(factor * values)
+        total, *others = parts or [np.zeros(block.size)]
+        for other in others:
+            total += other
+        if self.constant:
+            total += self.constant
         return total
+
+
+def _times(factor: float, fresh: Array) -> Array:
+    return fresh if factor == 1 else np.multiply(fresh, factor, out=fresh)

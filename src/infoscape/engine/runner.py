@@ -27,9 +27,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BLOCK_SECONDS = 0.02
-MOST_BLOCK_VALUES = 2**17
+MOST_BLOCK_VALUES = 2**18
 SHORTEST_SHARED_SECONDS = 0.001
 MOST_UNMAPPED_BYTES = 2**26
+
+
+# Once glibc has freed a buffer this large, it stops returning each block's arrays to the system, to fault them in again.
+np.empty(31 * 2**20, np.uint8)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -77,7 +81,11 @@ class Runner:
         return self._progress.wanted is not False
 
     def block_size(self, of: Pass) -> int:
-        return max(1, min(MOST_BLOCK_VALUES * 2 // max(2, of.width), int(BLOCK_SECONDS / of.seconds)))
+        """Equal blocks, as many for each thread, unless the pass is too short to share."""
+        largest = max(1, min(MOST_BLOCK_VALUES * 2 // max(2, of.width), int(BLOCK_SECONDS / of.seconds)))
+        if of.whole.size <= largest and of.whole.size * of.seconds < SHORTEST_SHARED_SECONDS:
+            return largest
+        return -(-of.whole.size // (self.threads * -(-of.whole.size // (largest * self.threads))))
 
     def scratch(self, shape: Shape) -> Array:
         """An array of floats for a table that may be large."""

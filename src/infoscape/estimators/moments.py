@@ -84,8 +84,9 @@ class Mixture:
 
 def with_infinities(values: Array) -> Array:
     """Turn what singular columns left uncancelled in a measure into the infinity that it stands for."""
-    is_infinite = np.abs(values) > SINGULAR_BITS / 2
-    return np.where(is_infinite, np.copysign(np.inf, values), values) if is_infinite.any() else values
+    if not values.size or -SINGULAR_BITS / 2 < values.min() <= values.max() < SINGULAR_BITS / 2:
+        return values
+    return np.where(np.abs(values) > SINGULAR_BITS / 2, np.copysign(np.inf, values), values)
 
 
 def _corrections(count: float, n_columns: int, corrected: bool) -> Array:

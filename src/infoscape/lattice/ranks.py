@@ -1,5 +1,6 @@
 """Subsets as ranks. In colexicographic order, c1 < c2 < ... < ck has rank C(c1,1) + ... + C(ck,k)."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
 from math import comb
@@ -22,6 +23,11 @@ def binomials(n: int, order: int) -> Array:
         fits = np.cumsum(table[size - 1, :-1], dtype=float) < 2 * MOST_SUBSETS
         table[size, 1:] = np.where(fits, np.cumsum(table[size - 1, :-1]), 2 * MOST_SUBSETS)
     return table
+
+
+@lru_cache(maxsize=64)
+def _binomial_lists(n: int, order: int) -> list[list[int]]:
+    return binomials(n, order).tolist()
 
 
 def unrank(ranks: Array, n: int, order: int) -> Array:
@@ -79,13 +85,19 @@ class Block:
         return unrank(indices, self.n, self.order) if self.chosen is None else self.chosen[indices]
 
     def first(self) -> Array:
-        first: Array = self.subsets(np.array([self.start]))[0]
-        return first
+        if self.chosen is not None:
+            return self.chosen[self.start]
+        # In plain Python, since many small array calls would each wait for the other threads.
+        table, left, members = _binomial_lists(self.n, self.order), self.start, []
+        for size in range(self.order, 0, -1):
+            members.append(bisect_right(table[size], left) - 1)
+            left -= table[size][members[-1]]
+        return np.array(members[::-1], np.int64)
 
     def highest_member(self) -> int:
         if self.chosen is not None:
             return int(self.chosen[self.span].max())
-        return int(np.searchsorted(binomials(self.n, self.order)[self.order], self.stop - 1, "right")) - 1
+        return bisect_right(_binomial_lists(self.n, self.order)[self.order], self.stop - 1) - 1
 
     def sample(self, size: int) -> "Block":
         """The first subset and others spread over the block, as a chosen list."""
