@@ -32,7 +32,7 @@ SHORTEST_SHARED_SECONDS = 0.001
 MOST_UNMAPPED_BYTES = 2**26
 
 
-# Once glibc has freed a buffer this large, it stops returning each block's arrays to the system, to fault them in again.
+# Once glibc has freed a buffer this large, it keeps the memory of a block's arrays for the next block.
 np.empty(31 * 2**20, np.uint8)
 
 

@@ -1,5 +1,6 @@
 """Binned columns as bit planes, and what counting on them costs."""
 
+import threading
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -8,13 +9,26 @@ from math import comb
 import numpy as np
 
 from infoscape.estimators.layouts import Counted, Sums, Variable
-from infoscape.kernels.planes import CELLS_AT_ONCE, TILE, WORD, BitPlanes, Marginals, bit_planes, plane_sums
+from infoscape.kernels.planes import (
+    CELLS_AT_ONCE,
+    TILE,
+    WORD,
+    BitPlanes,
+    Marginals,
+    Outputs,
+    bit_planes,
+    plane_sums,
+    tables_of_pairs,
+)
 from infoscape.lattice.ranks import Array, Block
 
 MOST_PLANE_LEVELS = 24
 MOST_MASK_WORDS = 2**24
 MOST_MARGINAL_CELLS = 2**20
+MOST_PAIR_CELLS = 2**26
 KEPT_PLANES = 3
+
+_NO_PAIRS = np.empty((0, 0), np.int32)
 
 
 class PlaneLayout:
@@ -27,7 +41,9 @@ class PlaneLayout:
         given = np.zeros(self.strata.levels, np.int64)
         given[self.strata.codes] = counted.given.codes
         self._given_of_stratum = tuple(given.tolist())
-        self._recent_planes: dict[tuple[int, int | None], BitPlanes] = {}
+        self._recent_planes: dict[tuple[int, int | None, bool], BitPlanes] = {}
+        self._pairs: dict[int, Array] = {}
+        self._lock = threading.Lock()
 
     def cost(self, block: Block, n_terms: int) -> float:
         top = block.highest_member()
@@ -45,17 +61,18 @@ class PlaneLayout:
     def sums(self, block: Block, masks: Array) -> Sums:
         """The first mask must hold all members and the target."""
         levels = self.levels[block.highest_member()]
-        marginals = _marginals(levels, self._given_of_stratum, block.order, masks.tobytes())
-        width, done = block.size + 2 * TILE, TILE
-        outputs = np.empty((len(masks), width), np.int64), np.empty((2, width), np.int32)
+        width = block.size + 2 * TILE
+        out = Outputs(np.empty((len(masks), width), np.int64), np.empty((2, width), np.int32), TILE, TILE)
         for piece, top in self._pieces(block):
-            first = piece.first() if top is None else piece.first()[:-1]
+            is_sorted = top is not None
+            pairs = self._pair_tables(levels) if is_sorted and self._subtracts(levels, block.order) else _NO_PAIRS
+            planes = self._planes(levels, top, drops_commonest=len(pairs) > 0)
+            marginals = _marginals(levels, self._given_of_stratum, block.order, is_sorted, masks.tobytes())
+            out = out._replace(start=out.stop, stop=out.stop + piece.size)
             plane_sums(
-                self._planes(levels, top), marginals, self.counted.terms.table, first, piece.size, *outputs, done
+                planes, pairs, marginals, self.counted.terms.table, piece.first()[: block.order - is_sorted], out
             )
-            done += piece.size
-        sums, (alone, rows) = (output[:, TILE:done] for output in outputs)
-        return Sums(sums, alone, rows)
+        return Sums(out.sums[:, TILE:-TILE], *out.rows[:, TILE:-TILE])
 
     def share_tiles(self, other: "PlaneLayout") -> None:
         """With a layout of the same members, such as that of the table before its target was shuffled."""
@@ -84,7 +101,9 @@ class PlaneLayout:
             return plain, np.inf
         strata = self.strata.levels * levels
         sorting = 30_000 + self.words * (100 + (top / TILE + 1) * 25 * -(-levels // 3))
-        presorted = counting(levels ** (order - 2), self.words + strata / 2, strata)
+        presorted = counting(
+            levels ** (order - 2), (self.words + strata / 2) * (0.6 if self._subtracts(levels, order) else 1), strata
+        )
         return plain, presorted + sorting / min(size, comb(top, order - 1))
 
     def _pieces(self, block: Block) -> Iterator[tuple[Block, int | None]]:
@@ -99,28 +118,44 @@ class PlaneLayout:
             rest = rest.part(block.start, start)
         return reversed(pieces)
 
-    def _planes(self, levels: int, top: int | None) -> BitPlanes:
-        """A member that is part of the strata costs no counting, and its cells keep their places in the table."""
-        recent = self._recent_planes
-        if (levels, top) in recent:
-            return recent[levels, top]
+    def _subtracts(self, levels: int, order: int) -> bool:
+        cells = comb(bisect_right(self.levels, levels) + TILE, 2) * self.strata.levels * levels**2
+        return order == 3 and not self.has_gaps and cells <= MOST_PAIR_CELLS
+
+    def _pair_tables(self, levels: int) -> Array:
+        with self._lock:
+            if levels not in self._pairs:
+                self._pairs = {levels: tables_of_pairs(self._planes(levels), bisect_right(self.levels, levels))}
+            return self._pairs[levels]
+
+    def _planes(self, levels: int, top: int | None = None, drops_commonest: bool = False) -> BitPlanes:
+        """With `top`, the strata run over that member's values, the commonest last, and within each over the others."""
+        key, recent = (levels, top, drops_commonest), self._recent_planes
+        if key in recent:
+            return recent[key]
         strata, n_members = self.strata, bisect_right(self.levels, levels)
         if top is not None:
             codes = self.counted.members[top].codes
-            cells = np.where(codes < 0, -1, strata.codes.astype(np.int32) * levels + codes)
-            strata, n_members = Variable(cells, strata.levels * levels), top
+            starts = np.append(np.argsort(np.argsort(np.bincount(codes + 1, minlength=levels + 1)[1:])), levels)
+            n_members, n_strata = top, (levels - drops_commonest) * strata.levels
+            strata = Variable(starts[codes] * strata.levels + strata.codes, n_strata)
         tiles = self._tiles[: -(-n_members // TILE)]
         planes = bit_planes(tiles, levels, strata.codes.astype(np.int32, copy=False), strata.levels, self.has_gaps)
         # Replaced whole, since other threads read it.
-        self._recent_planes = dict([*self._recent_planes.items(), ((levels, top), planes)][-KEPT_PLANES:])
+        self._recent_planes = dict([*self._recent_planes.items(), (key, planes)][-KEPT_PLANES:])
         return planes
 
 
 @lru_cache(maxsize=16)
-def _marginals(levels: int, given_of_stratum: tuple[int, ...], order: int, mask_bytes: bytes) -> Marginals:
+def _marginals(
+    levels: int, given_of_stratum: tuple[int, ...], order: int, top_first: bool, mask_bytes: bytes
+) -> Marginals:
     """How to add up each mask's table from the smallest table that holds it."""
     masks = np.frombuffer(mask_bytes, bool).reshape(-1, order + 1)
-    stratum, *digits = np.indices((len(given_of_stratum), *[levels] * order)).reshape(order + 1, -1)
+    shape = [levels] * order
+    shape.insert(top_first, len(given_of_stratum))
+    digits = list(np.indices(shape).reshape(order + 1, -1))
+    stratum = digits.pop(top_first)
     zero = len(stratum) + CELLS_AT_ONCE * levels
     spans, additions, n_cells = np.zeros((len(masks), 2), np.int64), [np.empty((0, 3), np.int64)], zero + 1
     spans[0, 1] = len(stratum)

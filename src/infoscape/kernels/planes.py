@@ -3,6 +3,9 @@
 `planes[tile, value, word, lane]` has a bit for each row in which column `16 * tile + lane` holds that value; a
 missing cell has none. Rows are sorted into strata (the cells of the target and the condition) that start on
 word boundaries, so strata cost no extra counting. A table's cells run over (stratum, highest slot, ..., slot 0).
+
+A subset's highest member can join the strata, which divides the counting by its levels. The rows of its commonest
+value can then be dropped too: their table is what the others leave of the table of the remaining pair.
 """
 
 from typing import NamedTuple
@@ -49,12 +52,23 @@ class Marginals(NamedTuple):
     n_cells: int
 
 
+class Outputs(NamedTuple):
+    """Whole tiles are written, so the arrays need room before `start` and after `stop`."""
+
+    sums: Array
+    """For each table, its sum of cell terms."""
+    rows: Array
+    """The lone rows, and all rows."""
+    start: int
+    stop: int
+
+
 @kernel
 def bit_planes(tiles: Array, levels: int, strata: Array, n_strata: int, has_gaps: bool) -> BitPlanes:
-    """`tiles[tile, row, lane]` holds the codes, and ends in a row of gaps. Rows of a negative stratum are dropped."""
-    bounds, cursor = np.zeros(n_strata + 1, np.int64), np.zeros(n_strata, np.int64)
+    """`tiles[tile, row, lane]` holds the codes, and ends in a row of gaps. Rows past the last stratum are dropped."""
+    bounds, cursor = np.zeros(n_strata + 1, np.int64), np.zeros(n_strata + 1, np.int64)
     for stratum in strata:
-        cursor[max(stratum, 0)] += stratum >= 0
+        cursor[min(stratum, n_strata)] += 1
     for stratum in range(n_strata):
         bounds[stratum + 1] = bounds[stratum] + (cursor[stratum] + WORD - 1) // WORD
         cursor[stratum] = WORD * bounds[stratum]
@@ -63,7 +77,7 @@ def bit_planes(tiles: Array, levels: int, strata: Array, n_strata: int, has_gaps
     for bit in range(len(rows)):
         rows[bit] = len(strata)
     for row, stratum in enumerate(strata):
-        if stratum >= 0:
+        if stratum < n_strata:
             bit = cursor[stratum]
             rows[bit], cursor[stratum] = row, bit + 1
             occupied[bit // WORD] |= 1 << bit % WORD
@@ -149,51 +163,92 @@ def _count_rows(table: Array, n_cells: int, results: Array, offset: int) -> None
 
 @helper
 def _sum_terms(table: Array, spans: Array, n_lanes: int, terms: Array, sums: Array, offset: int) -> None:
-    """Loads bound this loop. Scalar ones outrun vector gathers, and fetch two counts each."""
+    """Scalar loads outrun vector gathers. Half the counts come in pairs, which balances loads against shifts."""
     for which in range(len(spans)):
-        for lane in range(0, n_lanes, 4):
-            a = b = c = d = 0
-            for cell in range(spans[which, 0], spans[which, 1]):
-                low, high = load_pair(table, cell * TILE + lane), load_pair(table, cell * TILE + lane + 2)
+        for lane in range(0, n_lanes, 8):
+            a = b = c = d = e = f = g = h = 0
+            for cell in range(spans[which, 0] * TILE + lane, spans[which, 1] * TILE, TILE):
+                low, high = load_pair(table, cell), load_pair(table, cell + 2)
                 a, b = a + terms[np.uint32(low)], b + terms[low >> unsigned(32)]
                 c, d = c + terms[np.uint32(high)], d + terms[high >> unsigned(32)]
-            for step, total in enumerate((a, b, c, d)):
+                e, f = e + terms[np.uint32(table[unsigned(cell + 4)])], f + terms[np.uint32(table[unsigned(cell + 5)])]
+                g, h = g + terms[np.uint32(table[unsigned(cell + 6)])], h + terms[np.uint32(table[unsigned(cell + 7)])]
+            for step, total in enumerate((a, b, c, d, e, f, g, h)):
                 sums[which, unsigned(offset + lane + step)] = total
+
+
+@helper
+def _tiles_before(column: int) -> int:
+    """In the runs of all pairs whose higher member is below this column."""
+    full, rest = divmod(column - 1, TILE)
+    return (full + 1) * (full * TILE // 2 + rest)
+
+
+@helper
+def _subtract_from_pair(pair_tables: Array, place: int, levels: int, table: Array) -> None:
+    """The first subtraction reads the pair's table, and the later ones what that left."""
+    size = pair_tables.shape[1]
+    last = (levels - 1) * size
+    for cell in range(0, size, TILE):
+        prefetch(pair_tables, (place + 2) * size + cell)
+        store(table, last + cell, load(pair_tables, place * size + cell) - load(table, cell))
+    for value in range(1, levels - 1):
+        for cell in range(0, size, TILE):
+            store(table, last + cell, load(table, last + cell) - load(table, value * size + cell))
+
+
+@kernel
+def _empty_masks(data: BitPlanes, order: int) -> tuple[Array, Array]:
+    """Masks for the cells of each length of prefix, and where those of each length begin."""
+    bounds, n_masks = np.zeros(order + 1, np.int64), 1
+    for depth in range(order):
+        bounds[depth + 1], n_masks = bounds[depth] + n_masks, n_masks * data.planes.shape[1]
+    masks = np.zeros((bounds[order] + CELLS_AT_ONCE, len(data.occupied)), np.int32)
+    for word, bits in enumerate(data.occupied):
+        masks[0, word] = bits
+    return masks, bounds
+
+
+@kernel
+def tables_of_pairs(data: BitPlanes, n_columns: int) -> Array:
+    """The counts of all pairs, a tile at a time. There must be no gaps."""
+    levels, (masks, _) = data.planes.shape[1], _empty_masks(data, signed(2))
+    size = (len(data.strata) - 1) * levels * levels * TILE
+    tables = aligned_zeros(_tiles_before(n_columns) * size + CELLS_AT_ONCE * levels * TILE, np.int32)
+    sizes = np.zeros(size, np.int32)
+    for column in range(1, n_columns):
+        _split_masks(masks, signed(0), signed(1), data.planes, column)
+        _count_prefix_cells(masks[1:], levels, data.strata, sizes)
+        for tile in range((column - 1) // TILE + 1):
+            _count_tile(data, tile, masks[1:], levels, sizes, tables[(_tiles_before(column) + tile) * size :])
+    return tables[: _tiles_before(n_columns) * size].reshape(_tiles_before(n_columns), size)
 
 
 @kernel
 def plane_sums(
-    data: BitPlanes, marginals: Marginals, terms: Array, first: Array, count: int, sums: Array, rows: Array, offset: int
+    data: BitPlanes, pair_tables: Array, marginals: Marginals, terms: Array, first: Array, out: Outputs
 ) -> None:
-    """For `count` subsets from `first` on: each table's sum of cell terms, and the lone rows and all rows.
+    """Write the results of the subsets from `first` on. With `pair_tables`, a last stratum is found by subtraction."""
+    (additions, spans, n_cells), subset, order = marginals, first.copy(), len(first)
+    masks, bounds = _empty_masks(data, order)
+    prefix_masks, n_masks = masks[bounds[order - 1] :], bounds[order] - bounds[order - 1]
+    sizes, table = np.zeros(spans[0, 1] + CELLS_AT_ONCE, np.int32), aligned_zeros(n_cells * TILE, np.int32)
 
-    They go to the columns of `sums` and `rows` from `offset` on. Whole tiles are written, so leave room around them.
-    """
-    additions, spans, n_cells = marginals
-    subset, order, levels = first.copy(), len(first), data.planes.shape[1]
-    bounds, n_masks = np.zeros(order + 1, np.int64), signed(1)
-    for depth in range(order):
-        n_masks *= levels if depth else 1
-        bounds[depth + 1] = bounds[depth] + n_masks
-    masks = np.zeros((bounds[order] + CELLS_AT_ONCE, len(data.occupied)), np.int32)
-    for word, bits in enumerate(data.occupied):
-        masks[0, word] = bits
-    prefix_masks, sizes = masks[bounds[order - 1] :], np.zeros(spans[0, 1] + CELLS_AT_ONCE, np.int32)
-    table = aligned_zeros(n_cells * TILE, np.int32)
-
-    done, changed = signed(0), order - 1
-    while done < count:
+    done, changed = out.start, order - 1
+    while done < out.stop:
         for depth in range(order - changed, order):
             _split_masks(masks, bounds[depth - 1], bounds[depth], data.planes, subset[order - depth])
         if not data.has_gaps:
             _count_prefix_cells(prefix_masks, n_masks, data.strata, sizes)
-        stop = subset[0] + run_length(subset, count - done)
-        for start in range(subset[0] // TILE * TILE, stop, TILE):
-            _count_tile(data, start // TILE, prefix_masks, n_masks, sizes, table)
-            place = offset + done + start - subset[0]
-            _count_rows(table, spans[0, 1], rows, place)
+        stop = subset[0] + run_length(subset, out.stop - done)
+        for tile in range(subset[0] // TILE, (stop - 1) // TILE + 1):
+            _count_tile(data, tile, prefix_masks, n_masks, sizes, table)
+            if len(pair_tables):
+                _subtract_from_pair(pair_tables, _tiles_before(subset[1]) + tile, data.planes.shape[1], table)
+            place = done + tile * TILE - subset[0]
+            _count_rows(table, spans[0, 1], out.rows, place)
             for step in range(len(additions)):
                 store(table, additions[step, 0], load(table, additions[step, 1]) + load(table, additions[step, 2]))
-            _sum_terms(table, spans, min(TILE, stop - start), terms, sums, place)
+            _sum_terms(table, spans, min(TILE, stop - tile * TILE), terms, out.sums, place)
         done += stop - subset[0]
         changed = next_run(subset)
