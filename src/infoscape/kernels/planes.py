@@ -87,7 +87,9 @@ def bit_planes(tiles: Array, levels: int, strata: Array, n_strata: int, has_gaps
             for value in range(0, levels, 3):
                 first = second = third = spread(np.int32(0))
                 for bit in range(WORD):
-                    codes = load_bytes(tiles, (tile * tiles.shape[1] + rows[unsigned(WORD * word + bit)]) * TILE)
+                    place = (tile * tiles.shape[1] + rows[unsigned(WORD * word + bit)]) * TILE
+                    codes = load_bytes(tiles, place)
+                    prefetch(tiles, place + tiles.shape[1] * TILE)
                     first |= equal(codes, spread(np.int32(value))) & spread(np.int32(1 << bit))
                     second |= equal(codes, spread(np.int32(value + 1))) & spread(np.int32(1 << bit))
                     third |= equal(codes, spread(np.int32(value + 2))) & spread(np.int32(1 << bit))
