@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 from tables import linked_normals
 
 import infoscape as isc
+from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.tables import raw_columns
+from infoscape.lattice.ranks import Block
 
 NAMES = ["entropy", "co_information", "o_information", "synergy", "redundancy", "mutual_information"]
 
@@ -130,3 +133,29 @@ def test_a_scan_beyond_the_bins_turns_to_the_copula(rng):
         hits = isc.scan(rng.random((200, 12)), "o_information", 10, direction="both")
     assert hits.estimator == isc.Copula()
     assert hits.table["value"].abs().max() < 0.05
+
+
+@pytest.mark.parametrize("estimator", ["gaussian", "copula"])
+@pytest.mark.parametrize("n_gappy", [2, 9])
+def test_a_scan_with_gaps_equals_each_subset_on_its_own_rows(rng, estimator, n_gappy):
+    table = linked_normals(rng, 90, 11).round(1)
+    table[:, 3] = np.where(table[:, 4] > 0, 1.0, table[:, 3])
+    table[:, 2 : 2 + n_gappy][rng.random((90, n_gappy)) < 0.1] = np.nan
+    hits = isc.scan(table, "synergy", 3, target=0, given=1, estimator=estimator).table
+    for subset, value, rows in hits[["subset", "value", "rows"]].itertuples(index=False):
+        complete = table[~np.isnan(table[:, subset]).any(axis=1)][:, [0, 1, *subset]]
+        scaled = oracle.normal_scores(complete) if estimator == "copula" else complete
+        entropy = partial(oracle.gaussian_entropy, scaled, corrected=True)
+        assert (value, rows) == (pytest.approx(oracle.measure("synergy", entropy, [2, 3, 4], [0], [1])), len(complete))
+
+
+@pytest.mark.parametrize("order", [2, 9, 20, 38])
+def test_wide_tables_and_tiny_determinants_equal_slogdet(rng, order):
+    table = rng.normal(size=(300, 1)) + 1e-4 * rng.normal(size=(300, 40))
+    model, whole = (
+        isc.Gaussian(False).model(Dataset.from_raw(raw_columns(table)), Roles(tuple(range(40)))),
+        Block.whole(40, order),
+    )
+    block = whole.part(whole.size // 3, whole.size // 3 + 50)
+    expected = [oracle.gaussian_entropy(table, subset.tolist()) for subset in block.subsets()]
+    assert model.entropies(block).values[0] == pytest.approx(expected, abs=1e-5)

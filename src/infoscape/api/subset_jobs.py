@@ -136,6 +136,7 @@ class Request:
             question.expand_rows()
         orders = _checked_orders(question, measure, self.orders if subsets is None else map(len, subsets))
         model, details = _bound_model(question, explicit, measure, orders[-1], base, is_cohort=bool(cohort))
+        model.needs_offsets = not measure.is_dependence or orders[0] + bool(model.roles.target) < 2
         return Setup(
             question=question,
             details=details,

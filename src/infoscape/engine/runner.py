@@ -81,11 +81,10 @@ class Runner:
         return self._progress.wanted is not False
 
     def block_size(self, of: Pass) -> int:
-        """Equal blocks, as many for each thread, unless the pass is too short to share."""
+        """Equal blocks, in a number that threads share evenly. It ignores the threads, so that they change nothing."""
         largest = max(1, min(MOST_BLOCK_VALUES * 2 // max(2, of.width), int(BLOCK_SECONDS / of.seconds)))
-        if of.whole.size <= largest and of.whole.size * of.seconds < SHORTEST_SHARED_SECONDS:
-            return largest
-        return -(-of.whole.size // (self.threads * -(-of.whole.size // (largest * self.threads))))
+        shares = next((n for n in (16, 8, 4, 2) if of.whole.size * of.seconds >= 2 * n * SHORTEST_SHARED_SECONDS), 0)
+        return -(-of.whole.size // (shares * -(-of.whole.size // (largest * shares)))) if shares else largest
 
     def scratch(self, shape: Shape) -> Array:
         """An array of floats for a table that may be large."""

@@ -50,6 +50,8 @@ class Model(ABC):
     """Whether `entropies` works, so that a subset's entropy serves all of its supersets."""
     counts_cells = False
     """Whether its estimates tell how many rows are alone in their cell."""
+    needs_offsets = True
+    """Unset before any estimate, it spares the columns' own entropies, which cancel in a measure of dependence."""
     remarks: tuple[str, ...] = ()
     """What the user may want to know about how the last estimate was reached."""
 

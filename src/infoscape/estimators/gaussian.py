@@ -1,7 +1,7 @@
 """Estimators that see a table through its covariance."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -13,8 +13,9 @@ from infoscape.data.scores import centred, normal_scores
 from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import Estimates, Estimator, Model
 from infoscape.estimators.layouts import Variable
-from infoscape.estimators.moments import UNIT_NORMAL_BITS, Mixture, Scores, with_infinities
+from infoscape.estimators.moments import UNIT_NORMAL_BITS, Mixture, Scores, corrections, with_infinities
 from infoscape.estimators.spacings import level_surprises
+from infoscape.kernels.complete_rows import Scales, complete_counts, complete_entropies
 from infoscape.kernels.schur import listed_entropies, run_entropies
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Block
@@ -58,6 +59,7 @@ class Gaussian(Estimator):
     def remodel(self, model: Model, shuffled: Dataset) -> Model:
         """Moving rows changes no column's own entropy."""
         copy = GaussianModel(shuffled, model.roles, self)
+        copy.needs_offsets = model.needs_offsets
         if isinstance(model, GaussianModel) and not shuffled.is_summary:
             copy.unshuffled = model
         return copy
@@ -75,6 +77,12 @@ class Gaussian(Estimator):
         """The bits from the Gaussian entropy of those values to the column's own."""
         return centred(column.levels)[1]
 
+    def _scales(self, columns: Sequence[Column], rows: Array) -> Scales:
+        """For subsets of these columns, which have these numbers of complete rows."""
+        sizes = np.array([len(column.levels) for column in columns])
+        values = np.concatenate([self._scaled(column, sizes) for column in columns])
+        return Scales(values, np.cumsum(sizes) - sizes, False, sizes)
+
 
 @dataclass(frozen=True)
 class Copula(Gaussian):
@@ -86,6 +94,12 @@ class Copula(Gaussian):
 
     def _scaled(self, column: Column, counts: Array) -> Array:
         return normal_scores(counts)
+
+    def _scales(self, columns: Sequence[Column], rows: Array) -> Scales:
+        # The half ranks of n rows have the scores of the whole ranks of 2n + 1.
+        sizes, which = np.unique(2 * rows + 1, return_inverse=True)
+        values = np.concatenate([normal_scores(np.ones(size)) for size in sizes])
+        return Scales(values, (np.cumsum(sizes) - sizes)[which], True, np.array([len(c.levels) for c in columns]))
 
     def _offset(self, column: Column, counts: Array) -> float:
         present = replace(column, levels=column.levels[counts > 0])
@@ -109,8 +123,6 @@ class GaussianModel(Model):
         self._plain = [*self.roles.members[: self._n_plain], *(j for j in roles.fixed if not self._is_label[j])]
         self._shared: dict[tuple[int, ...], Mixture] = {}
         self.unshuffled: GaussianModel | None = None
-        self.needs_offsets = True
-        """Unset before any estimate, it spares the columns' own entropies, which cancel in a measure of dependence."""
 
     def seconds(self, block: Block, n_terms: int | None) -> float:
         width = block.order + len(self.roles.fixed)
@@ -119,8 +131,24 @@ class GaussianModel(Model):
         if n_terms is None and self.shares_entropies:
             return (8 + width) * 1e-9 * (strata + bool(self.roles.target))
         mixes = sum(math.comb(block.n - self._n_plain, size) for size in range(1, block.order + 1))
-        fresh = min(block.size, mixes) / block.size * (2e-4 * strata + 2e-8 * len(self.dataset) * width)
+        fresh = min(block.size, mixes) / block.size * self._seconds_of_mix(width, strata)
+        if not self.needs_offsets:
+            fresh = min(fresh, self._seconds_alone(width))
         return fresh + (100 * width + (n_terms or 2) * strata * (10 * width + width**3 / 5)) * 1e-9
+
+    def _is_quicker_alone(self, order: int) -> Array:
+        """By a subset's number of plain members: whether too few others share its mix to pay for one covariance."""
+        width = order + len(self.roles.fixed)
+        most = self._seconds_of_mix(width, 1) / self._seconds_alone(width)
+        return np.array([n < order and math.comb(self._n_plain, n) < most for n in range(order + 1)])
+
+    def _seconds_of_mix(self, width: int, strata: int) -> float:
+        return 2e-4 * strata + 2e-8 * len(self.dataset) * width
+
+    def _seconds_alone(self, width: int) -> float:
+        """For a subset that gets its own covariance from `complete_entropies`, if that kernel applies."""
+        applies = self.dataset.weights is None and not self._is_label[list(self.roles.columns)].any()
+        return 1e-6 + len(self.dataset) * width * (4 + width / 8) * 1e-9 if applies else math.inf
 
     def settle(self, values: Array) -> Array:
         return with_infinities(values)
@@ -140,9 +168,15 @@ class GaussianModel(Model):
         columns = self.roles.columns_of(members)
         joint, rows = np.empty((len(masks), block.size)), np.empty(block.size, np.int64)
         with_offsets = not terms.is_balanced
+        is_alone = self._is_quicker_alone(block.order)[(members < self._n_plain).sum(axis=1)] & (not with_offsets)
+        if is_alone.any():
+            joint[:, is_alone], rows[is_alone] = self._joint_alone(columns[is_alone], masks)
         # Awkward members come last, so subsets with the same ones have them in the same slots.
-        for group in _equal_rows(np.where(members < self._n_plain, -1, members)):
-            joint[:, group], rows[group] = self._capped_joint(columns[group], masks, with_offsets)
+        others = np.flatnonzero(~is_alone)
+        for group in _equal_rows(np.where(members < self._n_plain, -1, members)[others]):
+            joint[:, others[group]], rows[others[group]] = self._capped_joint(
+                columns[others[group]], masks, with_offsets
+            )
         return Estimates(terms.sum(joint), rows if self.dataset.has_gaps(self.roles.members) else None)
 
     def local(self, terms: Terms) -> Array:
@@ -166,6 +200,15 @@ class GaussianModel(Model):
         labels = tuple(j for j in fixed if self._is_label[j])
         of_part = partial(run_entropies, n_fixed=len(fixed) - len(labels), first=block.first(), count=block.size)
         return self.shared_mixture(labels).entropies(of_part)
+
+    def _joint_alone(self, columns: Array, masks: Array) -> tuple[Array, Array]:
+        used, places = np.unique(columns, return_inverse=True)
+        chosen, places = self.dataset.select(used).columns, places.reshape(columns.shape)
+        codes = np.array([column.codes for column in chosen], np.int32)
+        rows = complete_counts(codes, places)
+        biases = corrections(rows[:, None], columns.shape[1], self._estimator.bias_correction)
+        joint = complete_entropies(codes, self._estimator._scales(chosen, rows), places, masks, biases)
+        return np.where(rows < 2, np.nan, joint), rows
 
     def _capped_joint(self, columns: Array, masks: Array, with_offsets: bool = True) -> tuple[Array, int]:
         """Adding labels cannot lower an entropy, although well-separated Gaussians would have it so."""
@@ -225,17 +268,17 @@ class GaussianModel(Model):
         values = np.empty((len(columns), len(self.dataset.columns[0].codes[rows])))
         offsets, ones = np.zeros(len(columns)), np.ones(values.shape[1], np.int64)
         for place, column in enumerate(columns):
-            codes = column.codes[rows].astype(np.intp)
+            codes = column.codes[rows]
             is_untied = weights is None and len(column.levels) == len(codes) == len(column.codes)
             counts = ones if is_untied else np.bincount(codes, weights, len(column.levels)).astype(np.int64)
-            values[place] = self._estimator._scaled(column, counts)[codes]
+            self._estimator._scaled(column, counts).take(codes, out=values[place], mode="clip")
             offsets[place] = self._estimator._offset(column, counts) if with_offsets else 0
         return Scores(values, offsets, weights)
 
 
 def _equal_rows(array: Array) -> list[Array]:
     """The indices of each set of equal rows."""
-    if (array == array[0]).all():
-        return [np.arange(len(array))]
+    if (array == array[:1]).all():
+        return [np.arange(len(array))] if len(array) else []
     ordered = np.lexsort(array.T)
     return np.split(ordered, np.flatnonzero((array[ordered[1:]] != array[ordered[:-1]]).any(axis=1)) + 1)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class Mixture:
                 deviations @ deviations.T / max(1, count - 1),
                 offsets,
                 penalties,
-                _corrections(count, len(offsets), corrected),
+                corrections(count, len(offsets), corrected),
             )
             for count, deviations in zip(counts[counts > 0], self._deviations(weighted=True), strict=True)
         ]
@@ -89,10 +89,10 @@ def with_infinities(values: Array) -> Array:
     return np.where(np.abs(values) > SINGULAR_BITS / 2, np.copysign(np.inf, values), values)
 
 
-def _corrections(count: float, n_columns: int, corrected: bool) -> Array:
-    """Minus the expected error of each conditional log-variance, from its chi-squared law."""
+def corrections(count: Any, n_columns: int, corrected: bool) -> Array:
+    """Minus the expected error of each conditional log-variance, from its chi-squared law. Counts may form a column."""
     from scipy.special import digamma
 
     freedom = count - 1 - np.arange(n_columns + 1)
-    bias = digamma(np.maximum(freedom, 1) / 2) + math.log(2 / max(1, count - 1)) if corrected else 0.0
+    bias = digamma(np.maximum(freedom, 1) / 2) + np.log(2 / np.maximum(1, count - 1)) if corrected else 0.0
     return np.where(freedom >= 1, -bias / (2 * math.log(2)), np.nan)
