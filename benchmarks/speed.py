@@ -7,13 +7,14 @@ import argparse
 import json
 import subprocess
 import tempfile
+from functools import partial
 from itertools import combinations
 from math import comb
 from pathlib import Path
 
 import numpy as np
-from inputs import correlated, genotypes
 from peers import best_of
+from workloads import CALLS, TABLES
 
 import infoscape as isc
 
@@ -22,14 +23,16 @@ def run_peer(python, name, **arrays):
     with tempfile.TemporaryDirectory() as folder:
         np.savez(Path(folder) / "input.npz", **arrays)
         command = [python, Path(__file__).with_name("peers.py"), name, Path(folder) / "input.npz"]
-        output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    answer = json.loads(output.splitlines()[-1])
+        run = subprocess.run(command, capture_output=True, text=True)
+    if run.returncode:
+        raise SystemExit(run.stderr)
+    answer = json.loads(run.stdout.splitlines()[-1])
     return answer["peer"], answer["seconds"], np.array(answer["values"])
 
 
 def digits_landscape(python):
-    pixels = isc.read("example:digits").to_numpy()
-    seconds, land = best_of(lambda: isc.landscape(pixels, 5, estimator=isc.Binned(bins=17)))
+    pixels = TABLES["A"]()
+    seconds, land = best_of(lambda: CALLS["A"](pixels))
     rng = np.random.default_rng(0)
     sample = {order: rng.integers(0, comb(64, order), 400) for order in range(1, 6)}
     subsets = {f"order{order}": land.subsets(order)[ranks] for order, ranks in sample.items()}
@@ -39,8 +42,8 @@ def digits_landscape(python):
 
 
 def genotype_triples(python):
-    table = genotypes(600)
-    seconds, _ = best_of(lambda: isc.scan(table, "synergy", 3, target=600, n_jobs=1))
+    table = TABLES["B"]()
+    seconds, _ = best_of(lambda: CALLS["B"](table, n_jobs=1))
     peer, cpu_seconds, theirs = run_peer(python, "mdfs_triples", genotypes=table[:, :120], target=table[:, -1])
     thirds = [np.searchsorted(np.quantile(column, [1 / 3, 2 / 3]), column) for column in table.T[:8]]
     land = isc.landscape(np.column_stack([*thirds, table[:, -1]]), 4)
@@ -52,39 +55,27 @@ def genotype_triples(python):
 
 
 def copula_o_information(python):
-    def lowest(table):
-        orders = range(3, table.shape[1] + 1)
-        return isc.scan(table, "o_information", orders, top=1, direction="lowest", estimator="copula")
-
-    table = correlated(1000, 26)
+    table, lowest = TABLES["C"](), CALLS["C"]
     seconds, hits = best_of(lambda: lowest(table))
     peer, peer_seconds, theirs = run_peer(python, "thoi_o_information", table=table[:, :20])
     few = lowest(table[:, :20])
     return seconds, peer, peer_seconds / few.n_subsets * hits.n_subsets, few.table["value"].to_numpy() - theirs
 
 
-def beside(name, table, call):
-    def workload(python):
-        seconds, ours = best_of(lambda: call(table), 5)
-        peer, peer_seconds, theirs = run_peer(python, name, table=table)
-        return seconds, peer, peer_seconds, ours - theirs
-
-    return workload
+def beside(workload, name, python):
+    table = TABLES[workload]()
+    seconds, ours = best_of(lambda: CALLS[workload](table), 5)
+    peer, peer_seconds, theirs = run_peer(python, name, table=table)
+    return seconds, peer, peer_seconds, ours - theirs
 
 
 WORKLOADS = {
     "A": digits_landscape,
     "B": genotype_triples,
     "C": copula_o_information,
-    "D": beside("sklearn_pair", correlated(100_000, 2), lambda t: isc.mutual_information(t[:, 0], t[:, 1])),
-    "E1": beside(
-        "ennemi_conditional", correlated(100_000, 4), lambda t: isc.mutual_information(t[:, 0], t[:, 1], t[:, 2:])
-    ),
-    "E2": beside(
-        "ennemi_pairs",
-        correlated(2000, 30),
-        lambda t: isc.landscape(t, 2, estimator="knn").values("mutual_information", 2),
-    ),
+    "D": partial(beside, "D", "sklearn_pair"),
+    "E1": partial(beside, "E1", "ennemi_conditional"),
+    "E2": partial(beside, "E2", "ennemi_pairs"),
 }
 
 
@@ -97,7 +88,7 @@ def main():
     for name in arguments.workloads:
         seconds, peer, peer_seconds, differences = WORKLOADS[name](arguments.peers)
         cells = [f"{seconds:.3g} s", peer, f"{peer_seconds:,.2f} s", f"{peer_seconds / seconds:,.0f}x"]
-        print("", name, *cells, f"{np.abs(differences).max():.0e}", "", sep=" | ", flush=True)
+        print("|", " | ".join([name, *cells, f"{np.abs(differences).max():.0e}"]), "|", flush=True)
 
 
 if __name__ == "__main__":

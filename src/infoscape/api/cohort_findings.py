@@ -22,7 +22,7 @@ from infoscape.engine.sweep import Sweep, reducing
 from infoscape.engine.timing import sweep_seconds
 from infoscape.engine.values import block_of_columns, columns_of_block
 from infoscape.errors import InfoscapeError
-from infoscape.estimators.gaussian import GaussianModel
+from infoscape.estimators.gaussian_model import GaussianModel
 from infoscape.heuristics.pools import outside
 from infoscape.heuristics.searchers import Searcher
 from infoscape.heuristics.updates import extensions_of

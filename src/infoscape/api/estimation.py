@@ -18,7 +18,8 @@ from infoscape.errors import InfoscapeError, check_choice, whole_number
 from infoscape.estimators.base import Estimator
 from infoscape.estimators.binned import Binned
 from infoscape.estimators.choice import chosen, for_quantity
-from infoscape.estimators.gaussian import Gaussian, GaussianModel
+from infoscape.estimators.gaussian import Gaussian
+from infoscape.estimators.gaussian_model import GaussianModel
 from infoscape.lattice.measures import measure_named
 from infoscape.results.details import Details, checked_base, details_of
 from infoscape.results.quantities import Quantity

@@ -11,7 +11,7 @@ from infoscape.engine.sweep import Sweep
 from infoscape.engine.tables import EntropyTables
 from infoscape.estimators.base import Estimates, Model
 from infoscape.estimators.counting import CountModel
-from infoscape.estimators.gaussian import GaussianModel
+from infoscape.estimators.gaussian_model import GaussianModel
 from infoscape.estimators.layouts import stacked_codes
 from infoscape.heuristics.pools import joined, outside
 from infoscape.kernels.extensions import counted_extensions, gaussian_extensions
