@@ -16,7 +16,7 @@ from infoscape.engine.budget import Demand, require_place
 from infoscape.engine.jobs import Pass
 from infoscape.engine.runner import ProgressOption, Runner
 from infoscape.engine.tables import entropies_in_column_order
-from infoscape.engine.timing import Sampled, sampled_seconds
+from infoscape.engine.timing import Sampled, keeping_seconds, sampled_seconds
 from infoscape.errors import InfoscapeError, check_choice, whole_number
 from infoscape.estimators.base import Estimator, Model
 from infoscape.estimators.binned import Binned
@@ -167,7 +167,8 @@ def _demand(model: Model, order: int) -> Demand:
 
 
 def _timed_seconds(model: Model, order: int, runner: Runner) -> float:
-    return sampled_seconds([Sampled(each, model.entropies) for each in _passes(model, order)], runner)
+    estimating = sampled_seconds([Sampled(each, model.entropies) for each in _passes(model, order)], runner)
+    return estimating + _demand(model, order).subsets * keeping_seconds()
 
 
 def _default_order(question: Question, estimator: Estimator) -> int:

@@ -18,6 +18,7 @@ from infoscape.lattice.ranks import Block, binomials
 
 SAMPLES = 16
 MOST_SAMPLING_SECONDS = 1.0
+FRESH_VALUES = 2**23
 GOLDEN = 0.6180339887
 
 
@@ -62,6 +63,11 @@ def sweep_seconds(sweep: Sweep, runner: Runner) -> float:
     seconds = sampled_seconds(work, runner) + over_tables * _pass_factor()
     repeats = runner.cluster.n_sharing(seconds) - 1 if runner.cluster else 0
     return seconds * (1 + repeats * sweep.tabled_seconds / sweep.demand().seconds)
+
+
+def keeping_seconds() -> float:
+    """What it takes to write one value into fresh memory, which rivals the quickest estimates."""
+    return warm_seconds(lambda: np.ones(FRESH_VALUES)) / FRESH_VALUES
 
 
 def _pass_factor() -> float:
