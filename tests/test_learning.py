@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.signal import lfilter
 from scipy.special import xlogy
 from sklearn import datasets
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -170,3 +171,19 @@ def test_text_in_a_column_of_numbers(rng):
     frame, target = mixed_frame(rng)
     with pytest.raises(isc.InfoscapeError, match="'size' held numbers"):
         isc.PoincareShannonClassifier().fit(frame, target).predict(frame.assign(size="large"))
+
+
+def test_the_selector_is_not_fooled_by_independent_series(rng):
+    walks = rng.normal(size=(500, 9)).cumsum(axis=0)
+    features, target = walks[:, 1:], walks[:, 0]
+    assert not isc.InformationSelector(max_order=2).fit(features, target).support_.any()
+    waves = lfilter([1], [1, -0.8], rng.normal(size=(500, 6)), axis=0)
+    found = isc.InformationSelector(max_order=2).fit(waves, waves[:, 1] + waves[:, 4] / 2 + rng.normal(size=500))
+    assert np.flatnonzero(found.support_).tolist() == [1, 4]
+
+
+@pytest.mark.parametrize("model", [isc.InformationSelector, isc.PoincareShannonClassifier])
+@pytest.mark.parametrize(("names", "message"), [(["a", "a"], "must differ"), (["a", 1], "string names")])
+def test_unusable_names_are_bad_input(model, names, message, rng):
+    with pytest.raises(isc.InfoscapeError, match=message):
+        model().fit(pd.DataFrame(rng.normal(size=(30, 2)), columns=names), np.arange(30) % 2)

@@ -12,6 +12,7 @@ from scipy.special import chdtrc, xlogy
 from infoscape.data.columns import Array, Column
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.gaps import with_missing_as_level
+from infoscape.data.serial import memory_spans
 from infoscape.estimators.binned import ROWS_PER_CELL, Binned
 from infoscape.estimators.layouts import Variable
 from infoscape.kernels.labelled import shuffled_deviance
@@ -43,9 +44,10 @@ class Tests:
 
     def of(self, subset: tuple[int, ...], given: tuple[int, ...] = ()) -> Evidence:
         """The evidence for a subset, with more `given` columns than those of the roles."""
+        widening = self._widening(subset)
         if len(subset) + len(given) > 1:
-            return self._of_cells(subset, given)
-        found = [self._of_cells(subset, ()), *self._of_trends(subset[0])]
+            return self._of_cells(subset, given, widening)
+        found = [self._of_cells(subset, (), widening), *self._of_trends(subset[0], widening)]
         p_value = TESTS_OF_ONE_COLUMN * min(evidence.p_value for evidence in found)
         bits = found[0].bits if self._counts_suffice(subset[0]) else max(evidence.bits for evidence in found)
         return Evidence(subset, bits, min(1.0, p_value))
@@ -53,6 +55,14 @@ class Tests:
     def strongest_trends(self, top: int) -> list[int]:
         explained = [self._explained(self._shapes(j)).max(initial=0) for j in self._roles.members]
         return [self._roles.members[place] for place in np.argsort(-np.array(explained), kind="stable")[:top]]
+
+    def _widening(self, subset: tuple[int, ...]) -> float:
+        """By how much a statistic grows by chance, if the target and a member are both series."""
+        columns = subset + self._roles.target
+        if (spans := memory_spans(self._dataset, columns))[-1] > 1 and self._roles.given:
+            spans = np.minimum(spans, memory_spans(self._adjusted, columns))  # the given columns may explain the memory
+        pair = np.array([spans[:-1].max(), spans[-1]])
+        return float(np.sqrt(pair.prod())) if pair.min() > 1 else 1.0
 
     def _counts_suffice(self, member: int) -> bool:
         """Whether the cells are well filled without merging any levels, so that counts miss nothing."""
@@ -72,7 +82,7 @@ class Tests:
 
         return self._dataset.with_columns(adjusted(*entry) for entry in enumerate(self._dataset.columns))
 
-    def _of_cells(self, subset: tuple[int, ...], given: tuple[int, ...]) -> Evidence:
+    def _of_cells(self, subset: tuple[int, ...], given: tuple[int, ...], widening: float) -> Evidence:
         """A G-test whose degrees of freedom are its exact mean under shuffling, which holds in thin cells too."""
         dataset, given = self.binned(len(subset) + len(given)), given + self._roles.given
         target, strata = dataset.columns[self._roles.target[0]], _cells(dataset, given)
@@ -82,9 +92,10 @@ class Tests:
         homes = np.zeros(len(joint), np.int64)
         homes[cells] = strata
         chance = shuffled_deviance(homes, joint.sum(axis=1), margins)
-        return Evidence(subset, self._bits(statistic - chance), float(chdtrc(max(chance, 1), max(statistic, 0))))
+        p_value = float(chdtrc(max(chance, 1), max(statistic, 0) / widening))
+        return Evidence(subset, self._bits(statistic - chance), p_value)
 
-    def _of_trends(self, member: int) -> Iterable[Evidence]:
+    def _of_trends(self, member: int, widening: float) -> Iterable[Evidence]:
         shapes, target = self._shapes(member), self._target
         for shape, explained in zip(shapes.T, self._explained(shapes), strict=True):
             if explained > 0:
@@ -94,7 +105,7 @@ class Tests:
                 statistic = min(self._adjustment.free_rows * explained, robust)
                 deviance = -self._adjustment.free_rows * np.log(max(1 - explained, 1 / len(shape)))
                 bits = self._bits(deviance - target.shape[1])
-                yield Evidence((member,), bits, float(chdtrc(target.shape[1], statistic)))
+                yield Evidence((member,), bits, float(chdtrc(target.shape[1], statistic / widening)))
 
     @cached_property
     def _target(self) -> Array:
