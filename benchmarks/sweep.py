@@ -137,7 +137,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", default="", help="a regular expression for the calls to time")
     parser.add_argument("--shapes", default="", help=f"the same for the shapes: {', '.join(SHAPES)}")
-    parser.add_argument("--limit", type=float, default=8, help="the seconds after which a call is stopped")
+    parser.add_argument("--limit", type=float, default=5, help="the seconds after which a call is stopped")
     parser.add_argument("--cpu", action="store_true", help="count processor time, which suits a busy machine")
     options = parser.parse_args()
     matplotlib.use("agg")

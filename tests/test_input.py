@@ -8,6 +8,7 @@ import pytest
 from tables import XOR, coded
 
 import infoscape as isc
+from infoscape.api.preparation import Table
 from infoscape.data.codes import encode
 
 pytestmark = pytest.mark.filterwarnings("ignore:(Left out|Dropped)")
@@ -169,3 +170,13 @@ def test_long_columns_get_their_dense_ranks(rng, scale):
     for column in (values, 2**60 + rng.integers(-(10**6), 10**6, 9000)):
         for ours, expected in zip(encode("x", column), np.unique(column, return_inverse=True), strict=True):
             np.testing.assert_array_equal(ours, expected)
+
+
+@pytest.mark.parametrize("rows", [2, 150, 2000])
+def test_columns_ranked_together_get_the_codes_that_they_get_alone(rng, rows):
+    table = rng.normal(size=(9, rows))
+    table[1, -1], table[2, -1], table[3, -1], table[4, -1] = np.nan, table[2, 0], np.inf, -np.nan
+    table[5] = 0.5 + 1e-15 * rng.permutation(rows)
+    for values, column in zip(table, Table.of(table.T, None, None).dataset.columns, strict=True):
+        levels, codes = encode("x", values)
+        assert (column.levels.tolist(), column.codes.tolist()) == (levels.tolist(), codes.tolist())

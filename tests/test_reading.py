@@ -69,6 +69,7 @@ def test_headers_are_told_from_data(read):
 def test_numbers_can_be_declared_labels(read):
     text = "chromosome,n\n1,5\n2,6\n01,7\nX,8\n"
     assert read(text, categorical=["chromosome"])["chromosome"].tolist() == ["1", "2", "01", "X"]
+    assert read(text, categorical=True)["n"].cat.categories.tolist() == list("5678")
     with pytest.raises(isc.InfoscapeError, match="'chromosome' holds numbers, but line 5 has 'X'"):
         read(text)
 

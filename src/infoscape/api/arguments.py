@@ -8,6 +8,7 @@ from infoscape.api.preparation import Table
 from infoscape.data.dataset import Dataset, Names, Roles
 from infoscape.data.summaries import Covariance
 from infoscape.data.tables import RawColumn, check_indexes, raw_columns
+from infoscape.errors import InfoscapeError
 
 
 class Arguments(NamedTuple):
@@ -32,6 +33,8 @@ class Arguments(NamedTuple):
         n_own = len(raw)
         fixed = [positions_in(raw, n_own, argument, label) for label, argument in (("y", target), ("given", given))]
         members = tuple(range(n_own)) if columns is None else Names(c.name for c in raw).positions(columns)
+        if not members:
+            raise InfoscapeError("columns is empty. Name the columns to measure, or leave it out.")
         used = range(len(raw)) if keeps_unused or columns is None else sorted(set(members).union(*fixed))
         dataset, counts = Table.of_columns(raw, categorical, weights, used)
         members, *fixed = (tuple(map(used.index, role)) for role in (members, *fixed))

@@ -47,7 +47,7 @@ def lagged(data: Any, lags: int | Iterable[int] = 1, *, columns: Any = None, sub
     each_subject = sources.groupby(series.timeline.subjects) if series.subject else sources
     parts, names = [table], table.columns.tolist()
     for lag in dict.fromkeys(lags if isinstance(lags, Iterable) else [lags]):
-        parts.append(each_subject.shift(whole_number("A lag", lag)))
+        parts.append(each_subject.shift(min(whole_number("A lag", lag), len(table))))
         names += [lagged_name(series.raw[j].name, lag) for j in series.sources]
     frame = pd.concat(parts, axis=1, ignore_index=True)
     frame.columns = pd.Index(names, tupleize_cols=False)

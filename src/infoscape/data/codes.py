@@ -1,6 +1,6 @@
 """Raw values as their ascending distinct levels, and each row's code among those."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from numbers import Real
@@ -16,6 +16,8 @@ Array = NDArray[Any]
 MISSING = -1
 MOST_DISCRETE_LEVELS = 20
 FEWEST_ROWS_PACKED = 4000
+MOST_ROWS_BATCHED = 2000
+BATCH_CELLS = 2**14
 
 
 def code_type(n_levels: int) -> type[np.signedinteger[Any]]:
@@ -45,6 +47,32 @@ def encode(name: Hashable, values: Array) -> tuple[Array, Array]:
         case "c" | "V":
             raise InfoscapeError(f"Column {name!r} holds {values.dtype} values. Pass real numbers or labels.")
     return _counted(values) or _ranked(values)
+
+
+def encode_untied(columns: Sequence[Array]) -> Iterator[tuple[Array, Array] | None]:
+    """As `encode` for the short columns of floats that have no ties or gaps, and None for the others.
+
+    They are ranked many at a time, since calls to NumPy would take longer than the work.
+    """
+    n_rows = len(columns[0])
+    size = max(1, BATCH_CELLS // max(1, n_rows))
+    for batch in (columns[start : start + size] for start in range(0, len(columns), size)):
+        if len(batch) < 3 or not 1 < n_rows <= MOST_ROWS_BATCHED or not _seem_measured(batch):
+            yield from [None] * len(batch)
+            continue
+        values = np.array(batch)
+        places = _nearly_ascending(values) + n_rows * np.arange(len(batch))[:, None]
+        levels, codes = values.take(places), np.empty(values.shape, code_type(n_rows))
+        codes.ravel()[places] = np.arange(n_rows, dtype=codes.dtype)
+        is_untied = np.all(levels[:, 1:] > levels[:, :-1], axis=1)
+        yield from ((levels[j], codes[j]) if is_kept else None for j, is_kept in enumerate(is_untied))
+
+
+def _seem_measured(batch: Sequence[Array]) -> bool:
+    """Whether all hold floats of one type, and start with a fraction."""
+    dtype = batch[0].dtype
+    is_alike = dtype.kind == "f" and all(type(values) is np.ndarray and values.dtype == dtype for values in batch)
+    return is_alike and not any(float(values[0]).is_integer() for values in batch)
 
 
 def _with_gaps(name: Hashable, values: Array, gaps: Array) -> tuple[Array, Array]:
@@ -119,10 +147,11 @@ def _ranked(values: Array) -> tuple[Array, Array]:
 
 def _nearly_ascending(values: Array) -> Array:
     """The rows in order of their values' leading bits. With the row in the other bits, a plain sort does it fast."""
-    keys, row_bits = values.astype(float).view(np.int64), (1 << len(values).bit_length()) - 1
+    n_rows = values.shape[-1]
+    keys, row_bits = values.astype(float).view(np.int64), (1 << n_rows.bit_length()) - 1
     keys ^= (keys >> 63) & (2**63 - 1)  # negative floats ascend as their bits descend
     keys &= ~row_bits
-    keys |= np.arange(len(values))
+    keys |= np.arange(n_rows)
     keys.sort()
     keys &= row_bits
     return keys

@@ -90,16 +90,21 @@ class Column:
         return replace(self, kind=kind, codes=codes, levels=np.append(self.levels.astype(object), [None]))
 
 
-def make_column(name: Hashable, values: Array, categorical: bool, weights: Array | None) -> Column:
-    """Encode raw values and decide their kind."""
-    levels, codes = encode(name, values)
-    rows = int(np.count_nonzero(codes >= 0) if weights is None else weights[codes >= 0].sum())
+def make_column(
+    name: Hashable, values: Array, categorical: bool, weights: Array | None, encoded: tuple[Array, Array] | None = None
+) -> Column:
+    """Encode raw values, unless that is done, and decide their kind."""
+    levels, codes = encoded or encode(name, values)
+    n_missing = 0 if len(levels) == len(codes) else int(np.count_nonzero(codes < 0))
+    rows = len(codes) - n_missing if weights is None else int(weights[codes >= 0].sum())
     is_time = levels.dtype.kind in "mM"
     levels = levels.astype(np.int64) if is_time else levels
     is_label = categorical or levels.dtype.kind not in "iuf"
     kind = _kind(levels, rows, is_label)
     is_clock = is_time and kind == "continuous" and len(levels) == rows and _is_regular(levels)
-    return Column(name, "identifier" if is_clock else kind, codes, levels, is_label)
+    column = Column(name, "identifier" if is_clock else kind, codes, levels, is_label)
+    vars(column)["n_missing"] = n_missing  # where the property keeps it
+    return column
 
 
 def _is_regular(times: Array) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from infoscape.data.codes import encode_untied
 from infoscape.data.columns import MISSING, Array, Column, make_column
 from infoscape.data.tables import RawColumn
 from infoscape.errors import InfoscapeError, listing, unknown
@@ -84,7 +85,9 @@ class Names:
 
     def of_option(self, keys: Any) -> tuple[int, ...]:
         """As `positions`, for an option that also takes True for all columns and False for none."""
-        return tuple(range(len(self._names) * keys)) if isinstance(keys, bool) else self.positions(keys)
+        return (
+            tuple(range(len(self._names) if keys else 0)) if isinstance(keys, bool | np.bool_) else self.positions(keys)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,10 +109,14 @@ class Dataset:
                     f"{len(raw[0].values):,}. Pass columns of equal length."
                 )
         counts = None if weights is None else _row_counts(weights, len(raw[0].values))
-        rows = slice(None) if counts is None else counts > 0
-        counts = None if counts is None else counts[rows]
-        columns = (make_column(name, values[rows], is_label, counts) for name, values, is_label in raw)
-        dataset = cls(tuple(columns), counts, None if counts is None else np.arange(len(raw[0].values))[rows])
+        kept = None if counts is None else np.flatnonzero(counts)
+        counts = None if counts is None else counts[kept]
+        arrays = [column.values if kept is None else column.values[kept] for column in raw]
+        columns = (
+            make_column(column.name, values, column.categorical, counts, encoded)
+            for column, values, encoded in zip(raw, arrays, encode_untied(arrays), strict=True)
+        )
+        dataset = cls(tuple(columns), counts, kept)
         if dataset.n_rows < 2:
             raise InfoscapeError("The table has fewer than two rows. Pass one row for each observation.")
         return dataset

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import re
 import sys
 import zipfile
@@ -45,6 +46,8 @@ CHUNK_BYTES = 2**26
 
 def read_table(path: PathLike, choices: Choices) -> "pd.DataFrame":
     table = _opened(path, choices)
+    if table.empty:
+        raise InfoscapeError(f"{path}: Its table is empty.")
     table.columns = table.columns.astype(object)  # so that numbers among the names are Python's, which JSON takes
     return table
 
@@ -53,7 +56,7 @@ def _opened(path: PathLike, choices: Choices) -> "pd.DataFrame":
     if str(path).startswith("example:"):
         table = read_example(str(path).removeprefix("example:"))
         return transposed(table) if choices.variables_in_rows else table
-    name, file = "standard input" if path == STANDARD_INPUT else path, Path(path).expanduser()
+    name, file = "standard input" if path == STANDARD_INPUT else path, Path(os.path.expanduser(path))
     try:
         if reader := BY_SUFFIX.get(file.suffix.lower()):
             file.stat()  # some readers word a missing file poorly

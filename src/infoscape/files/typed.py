@@ -33,7 +33,7 @@ def read_parquet(path: Path, choices: Choices) -> "pd.DataFrame":
 
 def transposed(table: "pd.DataFrame") -> "pd.DataFrame":
     """A first column of text names the variables."""
-    if table.dtypes.iloc[0].kind == "O":
+    if table.shape[1] and table.dtypes.iloc[0].kind == "O":
         table = table.set_index(table.columns[0])
     return table.T.reset_index(drop=True).rename_axis(columns=None).infer_objects()
 
