@@ -24,9 +24,9 @@ def subject(rng, rows, shared=0.7, planted=0.0, memory=MEMORY, n_columns=N_COLUM
     return lfilter([1], [1, -memory], noise, axis=0)[50:]
 
 
-def contrast(rng, sizes=(10, 10), function=isc.scan, estimator="auto", shared=0.7, **second):
-    tables = [subject(rng, 150, shared) for _ in range(sizes[0])]
-    tables += [subject(rng, 300, shared, **second) for _ in range(sizes[1])]
+def contrast(rng, sizes=(10, 10), function=isc.scan, estimator="auto", shared=0.7, n_columns=N_COLUMNS, **second):
+    tables = [subject(rng, 150, shared, n_columns=n_columns) for _ in range(sizes[0])]
+    tables += [subject(rng, 300, shared, n_columns=n_columns, **second) for _ in range(sizes[1])]
     options = {"groups": np.repeat([0, 1], sizes), "estimator": estimator, "permutations": PERMUTATIONS}
     return function(tables, "o_information", 3, **options, random_state=rng.integers(2**31)).table["p_familywise"].min()
 
@@ -70,6 +70,10 @@ DESIGNS = {
     "contrast, independent columns whose memory differs": partial(contrast, shared=0, memory=0.3),
     "contrast, dependent columns whose memory differs": partial(contrast, memory=0.3),
     "contrast, planted twice as strongly where memory differs": partial(contrast, planted=2.0, memory=0.3),
+    "contrast, 15 columns whose memory differs": partial(contrast, memory=0.3, n_columns=15),
+    "contrast, planted twice as strongly in 15 columns whose memory differs": partial(
+        contrast, planted=2.0, memory=0.3, n_columns=15
+    ),
     "slope, dependent columns whose memory differs": slope_on_memory,
     "contrast, planted": partial(contrast, planted=1.0),
     "contrast, planted twice as strongly": partial(contrast, planted=2.0),

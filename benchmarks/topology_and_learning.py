@@ -56,7 +56,11 @@ def false_findings():
     for memory in (0.3, 0.9):
         series = (lfilter([1], [1, -memory], rng.normal(size=(500, 10)), axis=0) for _ in range(NOISE_RUNS))
         edges = sum(isc.information_complex(table).dimension > 0 for table in series)
-        print(f"series with lag-1 correlation {memory}, of {NOISE_RUNS} runs: {edges} complexes have an edge")
+        series = (lfilter([1], [1, -memory], rng.normal(size=(500, 10)), axis=0) for _ in range(NOISE_RUNS))
+        kept = sum(isc.InformationSelector().fit(table[:, 1:], table[:, 0]).support_.any() for table in series)
+        print(
+            f"series with lag-1 correlation {memory}, of {NOISE_RUNS} runs: {edges} have an edge, {kept} keep a column"
+        )
 
 
 def labelled_tables():

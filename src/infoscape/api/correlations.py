@@ -9,7 +9,7 @@ import numpy as np
 from infoscape.api.numbers import numeric_question, numeric_rows
 from infoscape.api.preparation import Question, announce
 from infoscape.correlation.bottlenecks import Search, encoder, linear_autoencoder, nonlinear_autoencoder
-from infoscape.correlation.local import local_correlation
+from infoscape.correlation.local import Scaled, local_correlation
 from infoscape.data.columns import Array, Column
 from infoscape.data.dataset import Dataset, Names
 from infoscape.data.tables import check_indexes, raw_columns
@@ -123,16 +123,10 @@ def integrated_correlation(  # type: ignore[misc]
         raw[1] = raw[1]._replace(name=f"{raw[1].name} (y)")
     question = numeric_question(raw, missing, categorical, weights, needed=[column.name for column in raw])
     first, second = numeric_rows(question, FEWEST_ROWS).columns
-    curve, pearson = local_correlation(first, second, seed), _pearson(_scores([first]), _scores([second])).item()
-    return IntegratedCorrelation(
-        *_account(question),
-        first.name,
-        second.name,
-        curve.strength,
-        curve.monotonicity,
-        pearson,
-        pd.DataFrame(curve._asdict()),
-    )
+    curve = local_correlation(Scaled.of(first), Scaled.of(second), seed)
+    pearson = _pearson(_scores([first]), _scores([second])).item()
+    figures = (curve.strength, curve.monotonicity, pearson)
+    return IntegratedCorrelation(*_account(question), first.name, second.name, *figures, pd.DataFrame(curve._asdict()))
 
 
 def _integrated_matrix(question: Question, seed: int) -> IntegratedCorrelations:
@@ -141,8 +135,9 @@ def _integrated_matrix(question: Question, seed: int) -> IntegratedCorrelations:
     columns = _varying(question, numeric_rows(question, FEWEST_ROWS))
     _refuse_too_many(columns, "A matrix of integrated correlations", MOST_NETWORK_COLUMNS)
     strength, monotonicity = np.eye(len(columns)), np.eye(len(columns))
+    scaled = list(map(Scaled.of, columns))
     for pair in permutations(range(len(columns)), 2):
-        curve = local_correlation(columns[pair[0]], columns[pair[1]], seed)
+        curve = local_correlation(scaled[pair[0]], scaled[pair[1]], seed)
         strength[pair], monotonicity[pair] = curve.strength, curve.monotonicity
     scores, names = _scores(columns), _names(columns)
     frames = [pd.DataFrame(matrix, names, names) for matrix in (strength, monotonicity, _pearson(scores, scores))]
