@@ -16,7 +16,7 @@ from infoscape.data.serial import memory_spans
 from infoscape.estimators.binned import ROWS_PER_CELL, Binned
 from infoscape.estimators.layouts import Variable
 from infoscape.kernels.labelled import shuffled_deviance
-from infoscape.learn.trends import Adjustment, indicators, orthonormal, scores
+from infoscape.learn.trends import Adjustment, indicators, orthonormal, scores, squares
 
 MOST_UNMERGED_LEVELS = 4
 TESTS_OF_ONE_COLUMN = 3
@@ -86,8 +86,8 @@ class Tests:
         """A G-test whose degrees of freedom are its exact mean under shuffling, which holds in thin cells too."""
         dataset, given = self.binned(len(subset) + len(given)), given + self._roles.given
         target, strata = dataset.columns[self._roles.target[0]], _cells(dataset, given)
-        cells, classes = _cells(dataset, subset + given), target.codes[:, None] == np.arange(len(target.levels))
-        joint, margins = (_counts(rows, classes) for rows in (cells, strata))
+        cells = _cells(dataset, subset + given)
+        joint, margins = _counts(cells, target), _counts(strata, target)
         statistic = 2 * (_log_likelihood(joint) - _log_likelihood(margins))
         homes = np.zeros(len(joint), np.int64)
         homes[cells] = strata
@@ -123,7 +123,7 @@ class Tests:
 
     def _explained(self, shapes: Array) -> Array:
         """The squared multiple correlation of each shape with the target."""
-        return np.sum((self._target.T @ shapes) ** 2, axis=0) / np.maximum(np.sum(shapes**2, axis=0), 1e-300)
+        return squares(self._target.T @ shapes) / np.maximum(squares(shapes), 1e-300)
 
     def _bits(self, deviance: float) -> float:
         return float(deviance / (2 * len(self._dataset) * log(2)))
@@ -133,10 +133,10 @@ def _cells(dataset: Dataset, positions: tuple[int, ...]) -> Array:
     return Variable.of(dataset.select(positions).columns, len(dataset)).codes
 
 
-def _counts(cells: Array, classes: Array) -> Array:
+def _counts(cells: Array, target: Column) -> Array:
     """Rows by cell and class."""
-    size = int(cells.max()) + 1
-    return np.column_stack([np.bincount(cells[flags], minlength=size) for flags in classes.T])
+    shape = (int(cells.max()) + 1, len(target.levels))
+    return np.bincount(cells.astype(np.int64) * shape[1] + target.codes, minlength=prod(shape)).reshape(shape)
 
 
 def _log_likelihood(counts: Array) -> float:

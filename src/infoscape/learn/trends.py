@@ -25,11 +25,16 @@ def indicators(column: Column) -> Array:
     return (column.codes[:, None] == np.argsort(-column.counts(), kind="stable")[:MOST_INDICATORS]).astype(float)
 
 
+def squares(columns: Array) -> Array:
+    """The sum of squares of each column."""
+    return np.einsum("rc,rc->c", columns, columns)
+
+
 def orthonormal(columns: Array, scale: float) -> Array:
     """A basis of the columns, without the directions that are mere round-off beside `scale`."""
-    squares, directions = np.linalg.eigh(columns.T @ columns)
-    kept = squares > (ROUND_OFF * scale) ** 2
-    return columns @ (directions[:, kept] / np.sqrt(squares[kept]))
+    variances, directions = np.linalg.eigh(columns.T @ columns)
+    kept = variances > (ROUND_OFF * scale) ** 2
+    return columns @ (directions[:, kept] / np.sqrt(variances[kept]))
 
 
 class Adjustment:
@@ -42,7 +47,8 @@ class Adjustment:
     def residuals(self, values: Array) -> Array:
         """`values` has rows by columns. What is left of an exact function is exactly 0."""
         left = values - self._basis @ (self._basis.T @ values)
-        return left * (np.linalg.norm(left, axis=0) > ROUND_OFF * np.linalg.norm(values, axis=0))
+        left[:, squares(left) <= ROUND_OFF**2 * squares(values)] = 0
+        return left
 
     def column(self, column: Column) -> Column:
         """What is left of a continuous column, with the same gaps. Round-off must not split tied rows."""

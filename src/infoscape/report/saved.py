@@ -6,7 +6,7 @@ from infoscape import __version__
 from infoscape.api.landscapes import load
 from infoscape.plot.networks import network_chart
 from infoscape.plot.scans import hits_chart, subjects_chart
-from infoscape.plot.wording import spoken
+from infoscape.plot.wording import p_text, spoken
 from infoscape.report.documents import Document, Finding, Section, Table, collecting_notes
 from infoscape.report.findings import EXAMPLES, LEVEL, and_list, saved_findings, verdict
 from infoscape.report.sections import columns_section, hits_table, landscape_section, topology_sections
@@ -47,25 +47,30 @@ def _describe_hits(hits: Hits, document: Document) -> None:
 def _describe_landscape(land: Landscape, document: Document) -> None:
     import pandas as pd
 
-    document.verdict = "This landscape holds single columns only, so it shows no dependence."
     if land.max_order < 2:
+        document.verdict = "This landscape holds single columns only, so it shows no dependence."
         return
+    _describe_pairs(land, document)
+    extremes = pd.concat([land.top("co_information", order, 5, "both") for order in range(2, land.max_order + 1)])
+    tables = [Table(f"Extreme subsets by co-information, in {land.units}", extremes)]
+    document.sections += [landscape_section(land)._replace(tables=tables), *topology_sections(land)]
+    document.code += ["pairs = result.network()", "isc.plot.landscape(result)"]
+
+
+def _describe_pairs(land: Landscape, document: Document) -> None:
     pairs = land.network(level=LEVEL)
-    examples = [
-        f"{and_list(pair)}: mutual information {value:.3g} {land.units}, p = {p:.2g}"
-        for pair, value, p in pairs[["subset", "value", "p_familywise"]].head(EXAMPLES).to_numpy()
-    ]
-    document.findings = [Finding("dependence", "The strongest pairs:", examples)] if examples else []
+    document.methods += " Each pair was tested against the most extreme pair of 199 permuted copies of the table."
     document.verdict = (
         f"Pairs of columns that are dependent at a family-wise {LEVEL:.0%} level: {len(pairs) or 'none'}. "
         "Larger groups were not tested one by one: compare them with the range of chance in the landscape."
     )
-    if examples:
-        chart = network_chart(land.columns, pairs, "Significant pairs", f" {land.units}")
-        text = "Mutual information is what one column tells about another."
-        document.sections.append(Section("Pairs", text, [chart], [Table("Significant pairs", pairs)]))
-    extremes = pd.concat([land.top("co_information", order, 5, "both") for order in range(2, land.max_order + 1)])
-    tables = [Table(f"Extreme subsets by co-information, in {land.units}", extremes)]
-    document.sections += [landscape_section(land)._replace(tables=tables), *topology_sections(land)]
-    document.methods += " Each pair was tested against the most extreme pair of 199 permuted copies of the table."
-    document.code += ["pairs = result.network()", "isc.plot.landscape(result)"]
+    if not len(pairs):
+        return
+    examples = [
+        f"{and_list(pair)}: mutual information {value:.3g} {land.units}, {p_text(p)}"
+        for pair, value, p in pairs[["subset", "value", "p_familywise"]].head(EXAMPLES).to_numpy()
+    ]
+    document.findings = [Finding("dependence", "The strongest pairs:", examples)]
+    chart = network_chart(land.columns, pairs, "Significant pairs", f" {land.units}")
+    text = "Mutual information is what one column tells about another."
+    document.sections.append(Section("Pairs", text, [chart], [Table("Significant pairs", pairs)]))
