@@ -26,7 +26,7 @@ MOST_PLANE_LEVELS = 24
 MOST_MASK_WORDS = 2**24
 MOST_MARGINAL_CELLS = 2**20
 MOST_PAIR_CELLS = 2**26
-KEPT_PLANES = 3
+KEPT_BYTES = 2**25
 
 _NO_PAIRS = np.empty((0, 0), np.int32)
 
@@ -141,8 +141,9 @@ class PlaneLayout:
             strata = Variable(starts[codes] * strata.levels + strata.codes, n_strata)
         tiles = self._tiles[: -(-n_members // TILE)]
         planes = bit_planes(tiles, levels, strata.codes.astype(np.int32, copy=False), strata.levels, self.has_gaps)
-        # Replaced whole, since other threads read it.
-        self._recent_planes = dict([*self._recent_planes.items(), (key, planes)][-KEPT_PLANES:])
+        # Neighbouring blocks share a highest member. The dictionary is replaced whole, since other threads read it.
+        kept = min(max(2, KEPT_BYTES // planes.planes.nbytes), 16)
+        self._recent_planes = dict([*self._recent_planes.items(), (key, planes)][-kept:])
         return planes
 
 
