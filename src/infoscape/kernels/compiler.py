@@ -36,8 +36,8 @@ event.register("numba:compile", _FirstCompilation())
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
-    # Numba's cache misses changes to a callee in another file, so the cache name covers all kernel sources.
-    function.__qualname__ += f"_{_SOURCE_DIGEST:08x}"
+    # Numba's cache misses changes to a callee in another file, and to bounds checks, so its name covers both.
+    function.__qualname__ += f"_{_SOURCE_DIGEST:08x}{'_checked' * bool(numba.config.BOUNDSCHECK)}"
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with contextlib.suppress(RuntimeError):  # raised when no folder is writable
         compiled.enable_caching()

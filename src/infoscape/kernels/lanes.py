@@ -1,7 +1,7 @@
 """512 bits as one value inside a kernel: eight floats, eight integers of 64 bits, or sixteen of 32.
 
 The operations are plain LLVM vector instructions, which it lowers to AVX-512, AVX2 or NEON as the machine allows.
-Offsets count elements from the start of a contiguous array, and are not bounds-checked.
+Offsets count elements from the start of a contiguous array, and are checked only under NUMBA_BOUNDSCHECK.
 """
 
 import operator
@@ -40,10 +40,14 @@ class _Lanes(types.Type):  # type: ignore[misc]
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
-def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    vector = _Lanes(signature.args[0].dtype).vector
-    return builder.bitcast(builder.gep(array.data, [arguments[1]]), vector.as_pointer())
+def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any, count: Any = None) -> Any:
+    """To the array's element at the offset, as a pointer to `kind`. `count` elements from there on will be touched."""
+    array, offset = context.make_array(signature.args[0])(context, builder, arguments[0]), arguments[1]
+    if context.enable_boundscheck and count is not None:
+        last = builder.add(offset, builder.sub(offset.type(count) if isinstance(count, int) else count, offset.type(1)))
+        cgutils.do_boundscheck(context, builder, offset, array.nitems)
+        cgutils.do_boundscheck(context, builder, _larger(builder, last, offset), array.nitems)
+    return builder.bitcast(builder.gep(array.data, [offset]), kind.as_pointer())
 
 
 def _repeated(builder: Any, value: Any, vector: Any) -> Any:
@@ -53,10 +57,12 @@ def _repeated(builder: Any, value: Any, vector: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_pointer(context, builder, signature, arguments), align=4)
+    lanes = _Lanes(array.dtype)
 
-    return _Lanes(array.dtype)(array, types.intp), emit
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        return builder.load(_pointer(context, builder, *call, lanes.vector, lanes.vector.count), align=4)
+
+    return lanes(array, types.intp), emit
 
 
 @intrinsic
@@ -65,9 +71,11 @@ def load_first(_: Any, array: Any, offset: Any, count: Any) -> Any:
     lanes = _Lanes(array.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        places = ir.VectorType(arguments[2].type, LANES)
-        is_wanted = builder.icmp_signed("<", places(list(range(LANES))), _repeated(builder, arguments[2], places))
-        operands = [_pointer(context, builder, signature, arguments), cgutils.int32_t(8), is_wanted, lanes.vector(None)]
+        wanted, places = arguments[2], ir.VectorType(arguments[2].type, LANES)
+        is_wanted = builder.icmp_signed("<", places(list(range(LANES))), _repeated(builder, wanted, places))
+        touched = _smaller(builder, wanted, wanted.type(LANES))
+        pointer = _pointer(context, builder, signature, arguments, lanes.vector, touched)
+        operands = [pointer, cgutils.int32_t(8), is_wanted, lanes.vector(None)]
         kind = ir.FunctionType(lanes.vector, [operand.type for operand in operands])
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.masked.load.v8f64.p0"), operands)
 
@@ -77,30 +85,45 @@ def load_first(_: Any, array: Any, offset: Any, count: Any) -> Any:
 @intrinsic
 def load_bytes(_: Any, array: Any, offset: Any) -> Any:
     """Sixteen signed bytes, each widened to 32 bits."""
-    lanes = _Lanes(types.int32)
+    lanes, narrow = _Lanes(types.int32), ir.VectorType(ir.IntType(8), NARROW_LANES)
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        narrow = ir.VectorType(ir.IntType(8), NARROW_LANES).as_pointer()
-        pointer = builder.bitcast(_pointer(context, builder, signature, arguments), narrow)
-        return builder.sext(builder.load(pointer, align=1), lanes.vector)
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        return builder.sext(
+            builder.load(_pointer(context, builder, *call, narrow, narrow.count), align=1), lanes.vector
+        )
 
     return lanes(array, types.intp), emit
 
 
 @intrinsic
-def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _pointer(context, builder, signature, arguments), align=4)
+def load_pair(_: Any, array: Any, offset: Any) -> Any:
+    """Two integers of 32 bits as one of 64, which the optimiser can neither split nor turn into a slow gather."""
+    kind = ir.IntType(64)
 
-    return types.void(array, types.intp, _Lanes(array.dtype)), emit
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        pair = builder.load(_pointer(context, builder, *call, kind, 2))
+        return builder.asm(ir.FunctionType(kind, [kind]), "", "=r,0", [pair], side_effect=False)
+
+    return types.uint64(array, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
+    lanes = _Lanes(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = _pointer(context, builder, signature, arguments, lanes.vector, lanes.vector.count)
+        builder.store(arguments[2], pointer, align=4)
+
+    return types.void(array, types.intp, lanes), emit
 
 
 @intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start fetching what `load` will want. Any offset is safe."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.bitcast(_pointer(context, builder, signature, arguments), cgutils.voidptr_t)
+    def emit(context: Any, builder: Any, *call: Any) -> None:
+        address = _pointer(context, builder, *call, ir.IntType(8))
         kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         read_data_to_keep = map(cgutils.int32_t, (0, 3, 1))
         builder.call(
@@ -142,18 +165,6 @@ def if_above(_: Any, value: Any, bound: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
 
     return value(value, value, value, value), emit
-
-
-@intrinsic
-def load_pair(_: Any, array: Any, offset: Any) -> Any:
-    """Two integers of 32 bits as one of 64, which the optimiser can neither split nor turn into a slow gather."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.IntType(64)
-        pair = builder.load(builder.bitcast(_pointer(context, builder, signature, arguments), kind.as_pointer()))
-        return builder.asm(ir.FunctionType(kind, [kind]), "", "=r,0", [pair], side_effect=False)
-
-    return types.uint64(array, types.intp), emit
 
 
 def _unary(build: Callable[[Any, Any], Any]) -> Any:
