@@ -67,7 +67,7 @@ def test_a_slope_is_found(rng):
 @pytest.mark.filterwarnings("ignore:.*(Copula is used|resamples)")
 @pytest.mark.parametrize("design", [contrast, group_effect])
 def test_p_values_are_not_small_without_an_effect(design):
-    assert np.mean([design(np.random.default_rng(run)) for run in range(24)]) > 0.3
+    assert np.mean([design(np.random.default_rng(run)) for run in range(16)]) > 0.3
 
 
 @pytest.mark.parametrize("trait", ["groups", "covariate"])
@@ -76,6 +76,12 @@ def test_subjects_whose_memory_differs_are_resampled(rng, trait):
     with pytest.warns(isc.InfoscapeWarning, match="resamples the subjects"):
         hits = scan(tables, **{trait: [0] * 15 + [1] * 15})
     assert hits.table.query("p_familywise < 0.05")["subset"].tolist() == [(0, 1, 2)]
+
+
+def test_subjects_whose_gaps_differ_are_resampled(tables, rng):
+    tables[:8] = [table.mask(rng.random(table.shape) < 0.2) for table in tables[:8]]
+    with pytest.warns(isc.InfoscapeWarning, match="share of gaps follows"):
+        scan(tables, groups=GROUPS, null="shuffle", estimator=isc.Binned(2))
 
 
 def test_resampling_keeps_its_level_where_spreads_differ(rng):

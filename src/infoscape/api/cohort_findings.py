@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -31,6 +31,9 @@ from infoscape.lattice.ranks import Array, Block
 from infoscape.results.cohorts import CohortHits
 from infoscape.results.details import details_of
 from infoscape.results.frames import stacked, subset_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 NULL_COPIES = 5
 LONGER_BLOCKS = 8
@@ -72,18 +75,14 @@ class PlannedCohort:
         if self._count:
             explored, tested = self.cohort.design.halves(np.random.default_rng(self.setup.seed))
         extensions = extensions_of(self.reference, self.measure)
-        n_calls = len(explored) * (1 + (self.setup.direction == "both"))
-        while True:
-            bases = searcher.n_bases(extensions.n, self.setup.orders, extensions.least_order)
-            seconds = n_calls * sum(count * extensions.seconds(order) for order, count in bases.items())
-            if seconds <= usual_seconds or searcher.restarts <= 2 or searcher.method == "beam":
-                break
-            searcher = replace(searcher, restarts=searcher.restarts // 2)
-        demand = Demand(extensions.n * sum(bases.values()), self._demand([]).bytes, seconds)
+        n_calls, orders = len(explored) * len(self.setup.ranker.directions), self.setup.orders
+        searcher = searcher.within(usual_seconds, lambda each: n_calls * extensions.work(each, orders)[1])
+        scores, seconds = extensions.work(searcher, orders)
+        demand = Demand(scores, self._demand([]).bytes, n_calls * seconds)
         require_fit(lambda _: demand, 1, runner.threads, "Use fewer restarts or orders, or a faster estimator.")
         announce(self.details.notes)
         with runner:
-            runner.expect(seconds)
+            runner.expect(demand.seconds)
             wholes, n_scored = self._found(searcher, explored, runner)
             hits = self._hits(wholes, tested, runner)
         subjects = hits.subjects.assign(held_out=np.isin(self._everyone, tested)) if self._count else hits.subjects
@@ -145,33 +144,12 @@ class PlannedCohort:
     def _hits(self, wholes: Sequence[Block], tested: Array, runner: Runner) -> CohortHits:
         import pandas as pd
 
-        new_trial = partial(
-            Trial, self.cohort.design, tested, self.setup.direction, self._count, self._n_copies, self.setup.seed
-        )
-        ranker, trial, rankings = Ranker(self.setup.top, self.setup.direction, self.details.rows), new_trial(), []
-        runner.expect(self._demand(wholes).seconds / LONGER_BLOCKS)
-        job = _trial_job(list(map(self._pass, wholes)), self._panel, new_trial, ranker)
-        for whole, (extremes, *ranked) in zip(wholes, runner.results(job), strict=True):
-            np.maximum(trial._extremes, extremes, out=trial._extremes)
-            rankings.append(self._sided(whole, ranker.ranking(ranked)))
-        described = [
-            self._described(columns_of_block(self.reference, whole, hits["index"]), direction, trial)
-            for whole, ranking in zip(wholes, rankings, strict=True)
-            for direction, hits in ranking.hits.items()
-            if len(hits)
-        ]
-        table, sample = stacked([columns for columns, _ in described]), np.dstack([own for _, own in described])
-        if self.setup.direction == "both" and "t" in table:  # a finding may lie on either side, so evidence decides
-            ranks = np.lexsort((-table["t"].abs(), table.get("p_familywise", table["order"]), table["order"]))
-            table, sample = table.iloc[ranks].reset_index(drop=True), sample[..., ranks]
-        n_subsets = sum(whole.size for whole in wholes)
-        notes = []
-        if left_out := sum(ranking.left_out for ranking in rankings):
-            notes.append(f"Left out {left_out:,} of {n_subsets:,} subsets that some subjects' rows cannot support.")
-        announce(notes)
-        names, roles = self.reference.dataset.names, self.reference.roles
-        rows = {"rows": self.cohort.lengths, "rows_used": [len(own.dataset) for own in self.cohort.questions]}
-        index = pd.Index(self.cohort.names, name="subject", tupleize_cols=False)
+        trial, rankings = self._ranked(wholes, tested, runner)
+        table, sample = self._tabulated(wholes, rankings, trial)
+        n_subsets, left_out = sum(whole.size for whole in wholes), sum(ranking.left_out for ranking in rankings)
+        note = f"Left out {left_out:,} of {n_subsets:,} subsets that some subjects' rows cannot support."
+        announce(notes := [note] if left_out else [])
+        names, roles, subjects = self.reference.dataset.names, self.reference.roles, self.cohort.frame()
         return CohortHits(
             **details_of(replace(self.details, rows=self.cohort.n_rows(), notes=(*self.details.notes, *notes))),
             table=table,
@@ -184,10 +162,39 @@ class PlannedCohort:
             permutations=self._count,
             null=max(self._nulls, key=self._nulls.count, default=None),
             question=self.cohort.design.question,
-            subjects=pd.DataFrame({**rows, **self.cohort.traits}, index),
-            values=pd.DataFrame(sample[:, 0].T, columns=index),
-            effects=pd.DataFrame(effects(sample).T, columns=index),
+            subjects=subjects,
+            values=pd.DataFrame(sample[:, 0].T, columns=subjects.index),
+            effects=pd.DataFrame(effects(sample).T, columns=subjects.index),
         )
+
+    def _ranked(self, wholes: Sequence[Block], tested: Array, runner: Runner) -> tuple[Trial, list[Ranking]]:
+        """The trial that has seen every subset, and a ranking for each order."""
+        setup = self.setup
+        new_trial = partial(Trial, self.cohort.design, tested, setup.direction, self._count, self._n_copies, setup.seed)
+        ranker, trial, rankings = Ranker(setup.top, setup.direction, self.details.rows), new_trial(), []
+        runner.expect(self._demand(wholes).seconds / LONGER_BLOCKS)
+        job = _trial_job(list(map(self._pass, wholes)), self._panel, new_trial, ranker)
+        for whole, (extremes, *ranked) in zip(wholes, runner.results(job), strict=True):
+            np.maximum(trial.extremes, extremes, out=trial.extremes)
+            rankings.append(self._sided(whole, ranker.ranking(ranked)))
+        return trial, rankings
+
+    def _tabulated(
+        self, wholes: Sequence[Block], rankings: Sequence[Ranking], trial: Trial
+    ) -> tuple["pd.DataFrame", Array]:
+        """The table of hits, and their sample."""
+        described = [
+            self._described(columns_of_block(self.reference, whole, hits["index"]), direction, trial)
+            for whole, ranking in zip(wholes, rankings, strict=True)
+            for direction, hits in ranking.hits.items()
+            if len(hits)
+        ]
+        table, sample = stacked([columns for columns, _ in described]), np.dstack([own for _, own in described])
+        if self.setup.direction != "both" or "t" not in table:
+            return table, sample
+        # A finding may lie on either side, so evidence decides.
+        ranks = np.lexsort((-table["t"].abs(), table.get("p_familywise", table["order"]), table["order"]))
+        return table.iloc[ranks].reset_index(drop=True), sample[..., ranks]
 
     def _pass(self, whole: Block) -> Pass:
         seconds = self._demand([whole]).seconds / whole.size / LONGER_BLOCKS
@@ -221,7 +228,7 @@ def _trial_job(passes: Sequence[Pass], panel: Panel, new_trial: Callable[[], Tri
 
     def with_extremes(trial: Trial, rank: Work, block: Block) -> Part:
         ranked = rank(block)
-        return [trial._extremes.copy(), *ranked]
+        return [trial.extremes.copy(), *ranked]
 
     def works(first: int, _: Runner) -> Iterator[Work]:
         trial, wholes = new_trial(), [each.whole for each in passes[first:]]

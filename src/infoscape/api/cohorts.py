@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,13 +19,12 @@ from infoscape.estimators.choice import for_scan
 from infoscape.inference.nulls import Null
 from infoscape.lattice.measures import Measure
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 PERMUTATIONS = 999
 MOST_SERIAL_SHARE = 0.1
 SHORT_SHARE = 0.4
-RESAMPLED = (
-    "The subjects' autocorrelation follows the groups or the covariate, so the test resamples the subjects "
-    "instead of permuting them. That is stricter."
-)
 
 
 def cohort_of(data: Any, categorical: Any, weights: Any, **keywords: Any) -> "Cohort | None":
@@ -79,19 +78,10 @@ class Cohort:
         kept = slice(None) if pooled.dataset.origin is None else pooled.dataset.origin
         used = self._rows_of_subjects(self._codes[kept])
         self.is_serial, self.lengths = self._are_serial(dataset, roles, used), [len(rows) for rows in used]
-        shortest, least, rng = int(np.argmin(self.lengths)), min(self.lengths), np.random.default_rng(seed)
+        shortest = int(np.argmin(self.lengths))
         if self.compares:
-            # An estimate's bias and spread follow its rows, so only subjects of one length can trade places.
-            used = [np.sort((rows if self.is_serial else rng.permutation(rows))[:least]) for rows in used]
-            if least < SHORT_SHARE * np.median(self.lengths):
-                pooled.notes.append(
-                    f"Subject {self.names[shortest]!r} has only {least:,} rows, and all are cut to that length. "
-                    "Leaving it out would sharpen the contrast."
-                )
-        if self.compares and self.is_serial:
-            columns = dataset.select(roles.members + roles.target).columns
-            self.design = self.design.allowing_for(np.array([memory(columns, rows) for rows in used]))
-            pooled.notes += [RESAMPLED] * self.design.resamples
+            used = self._cut(used, np.random.default_rng(seed))
+            pooled.notes += self._notes_on_length(shortest) + self._allow_for_nuisances(dataset, roles, used)
         self.questions = [Question(dataset.take(rows), roles, missing) for rows in used]
         self._used = dataset.take(np.concatenate(used))
         return replace(self.questions[shortest], left_out=pooled.left_out, notes=pooled.notes)
@@ -99,6 +89,43 @@ class Cohort:
     def n_rows(self, subset: Sequence[int] = ()) -> int:
         """The rows that a subset of columns uses, over all subjects."""
         return int(self._used.is_complete(() if self.questions[0].missing == "category" else subset).sum())
+
+    def frame(self) -> "pd.DataFrame":
+        """A row for each subject."""
+        import pandas as pd
+
+        rows = {"rows": self.lengths, "rows_used": [len(own.dataset) for own in self.questions]}
+        return pd.DataFrame({**rows, **self.traits}, pd.Index(self.names, name="subject", tupleize_cols=False))
+
+    def _cut(self, subjects: Sequence[Array], rng: np.random.Generator) -> list[Array]:
+        """An estimate's bias and spread follow its rows, so only subjects of one length can trade places."""
+        least = min(self.lengths)
+        return [np.sort((rows if self.is_serial else rng.permutation(rows))[:least]) for rows in subjects]
+
+    def _notes_on_length(self, shortest: int) -> list[str]:
+        if self.lengths[shortest] >= SHORT_SHARE * np.median(self.lengths):
+            return []
+        return [
+            f"Subject {self.names[shortest]!r} has only {self.lengths[shortest]:,} rows, and all are cut to that "
+            "length. Leaving it out would sharpen the contrast."
+        ]
+
+    def _allow_for_nuisances(self, dataset: Dataset, roles: Roles, subjects: Sequence[Array]) -> list[str]:
+        """Memory and gaps change an estimate's spread as fewer rows do. Returns the note on what was done."""
+        columns = dataset.select(roles.members + roles.target).columns
+        nuisances: dict[str, list[float]] = {}
+        if dataset.has_gaps(roles.members):
+            gaps = sum((column.codes < 0 for column in columns), np.zeros(len(dataset)))
+            nuisances["share of gaps"] = [float(gaps[rows].mean()) for rows in subjects]
+        if self.is_serial:
+            nuisances["autocorrelation"] = [memory(columns, rows) for rows in subjects]
+        if not (found := [name for name, values in nuisances.items() if self.design.is_followed_by(np.array(values))]):
+            return []
+        self.design = replace(self.design, resamples=True)
+        return [
+            f"The subjects' {found[0]} follows the groups or the covariate, so the test resamples the subjects "
+            "instead of permuting them. That is stricter."
+        ]
 
     def _pooled(self, missing: str, asked: Sequence[int] | None, target: Any, given: Any) -> Question:
         """Kinds and useless columns are decided once, for all subjects."""

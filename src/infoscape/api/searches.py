@@ -112,8 +112,7 @@ class PlannedSearch(PlannedScan):
         """The orders that are visited in full."""
 
     def choose_effort(self) -> None:
-        while self.searcher.restarts > 2 and self._search_seconds(self.orders) > USUAL_SECONDS:
-            self.searcher = replace(self.searcher, restarts=self.searcher.restarts // 2)
+        self.searcher = self.searcher.within(USUAL_SECONDS, partial(self._search_seconds, self.orders))
         wholes = (Block.whole(self._extensions.n, order) for order in self.orders)
         self.scanned = [whole for whole in wholes if self._is_worth_scanning(whole)]
 
@@ -123,11 +122,10 @@ class PlannedSearch(PlannedScan):
         return self._search_seconds(self._searched) + Sweep(self.model, self.measure, self.scanned).demand().seconds
 
     def demand(self) -> Demand:
-        n = self._extensions.n
-        scored = n * sum(self.searcher.n_bases(n, self.orders, self._extensions.least_order).values())
+        n, (scored, _), once = self._extensions.n, self._extensions.work(self.searcher, self.orders), self.seconds
         held = BYTES_PER_HIT * min(scored, self.setup.top * sum(self.orders))
         held += 64 * n * (self.searcher.width if self.searcher.method == "beam" else self.searcher.restarts)
-        return Demand(scored, held, self.seconds + self.permutations * (self.seconds + OVERHEAD_SECONDS))
+        return Demand(scored, held, once + self.permutations * (once + OVERHEAD_SECONDS))
 
     def run(self, runner: Runner) -> Hits:
         _ = self._null  # one that cannot be drawn fails before the search
@@ -152,10 +150,8 @@ class PlannedSearch(PlannedScan):
     def _searched(self) -> list[int]:
         return sorted(set(self.orders) - {whole.order for whole in self.scanned})
 
-    def _search_seconds(self, orders: Sequence[int]) -> float:
-        extensions = self._extensions
-        counts = self.searcher.n_bases(extensions.n, orders, extensions.least_order) if orders else {}
-        return len(self._directions) * sum(count * extensions.seconds(order) for order, count in counts.items())
+    def _search_seconds(self, orders: Sequence[int], searcher: Searcher | None = None) -> float:
+        return len(self._directions) * self._extensions.work(searcher or self.searcher, orders)[1]
 
     def _is_worth_scanning(self, whole: Block) -> bool:
         demand = Sweep(self.model, self.measure, [whole]).demand()

@@ -14,7 +14,7 @@ from infoscape.data.columns import Array, Column
 from infoscape.errors import InfoscapeError, listing
 
 DRAWS_AT_ONCE = 64
-MEMORY_LEVEL = 0.05
+NUISANCE_LEVEL = 0.05
 
 
 class _Parts(NamedTuple):
@@ -42,7 +42,10 @@ class Design(ABC):
     question: str
     """In words."""
     resamples: bool = False
-    """Whether a draw resamples the subjects with their own values, since they cannot trade places."""
+    """Whether a draw resamples the subjects with their own values, as it must if they cannot trade places.
+
+    Permutations reject too often when skewed effects have one mean, but spreads that follow the values.
+    """
     size_name: ClassVar[str]
     fewest: ClassVar[int]
     """The subjects that it needs in each stratum."""
@@ -81,16 +84,14 @@ class Design(ABC):
             residuals[stratum] -= residuals[stratum].mean(axis=0)
         return _statistics(self._resampled_t, residuals, draws)
 
-    def allowing_for(self, memories: Array) -> Self:
-        """Autocorrelation widens and skews an estimate, so if it follows the values, permutations reject too often."""
+    def is_followed_by(self, nuisance: Array) -> bool:
+        """Whether a number for each subject is significantly correlated with the values."""
         from scipy.special import stdtrit
 
-        own, other = self.values - self.values.mean(), memories - memories.mean()
+        own, other = self.values - self.values.mean(), nuisance - nuisance.mean()
         explained, freedom = (own @ other) ** 2, len(own) - 2
         unexplained = (own @ own) * (other @ other) - explained
-        return replace(
-            self, resamples=bool(freedom * explained > stdtrit(freedom, MEMORY_LEVEL / 2) ** 2 * unexplained)
-        )
+        return bool(freedom * explained > stdtrit(freedom, NUISANCE_LEVEL / 2) ** 2 * unexplained)
 
     def among(self, subjects: Array) -> Self:
         return replace(self, values=self.values[subjects])

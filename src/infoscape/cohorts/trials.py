@@ -20,7 +20,8 @@ class Trial:
         """It sees only these `subjects`."""
         self._design, self._subjects, self._direction = design.among(subjects), subjects, direction
         self._draws = self._design.draws(count, n_copies, np.random.default_rng(seed))
-        self._extremes, self._lock = np.full(count, -np.inf), threading.Lock()
+        self.extremes, self._lock = np.full(count, -np.inf), threading.Lock()
+        """For each draw, the most extreme statistic of the subsets scored so far."""
 
     def scorer(self, sampler: Callable[[Block], tuple[Array, Array]]) -> Evaluate:
         """Every subset that it scores joins the family."""
@@ -34,7 +35,7 @@ class Trial:
             return {"t": t}
         bar, parts = self._towards(self._design.statistic(sample)), self._design.null_statistics(sample, self._draws)
         single = np.sum([at_least(self._towards(part), bar).sum(axis=0) for part in parts], axis=0)
-        familywise = np.maximum(single, [np.count_nonzero(at_least(self._extremes, each)) for each in bar])
+        familywise = np.maximum(single, [np.count_nonzero(at_least(self.extremes, each)) for each in bar])
         total = 1 + len(self._draws)
         return {"t": t, "p_value": (1 + single) / total, "p_familywise": (1 + familywise) / total}
 
@@ -46,7 +47,7 @@ class Trial:
         if is_usable.any() and len(self._draws):
             extremes = [self._towards(part).max(axis=1) for part in self._design.null_statistics(sample, self._draws)]
             with self._lock:
-                np.maximum(self._extremes, np.concatenate(extremes), out=self._extremes)
+                np.maximum(self.extremes, np.concatenate(extremes), out=self.extremes)
         return Estimates(scores)
 
     def _towards(self, values: Array) -> Array:

@@ -1,7 +1,7 @@
 """Greedy, beam and annealing searches. Each moves by one step: score a base joined by every other member."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from math import comb
 from typing import NamedTuple
 
@@ -46,6 +46,12 @@ class Searcher:
         if self.method == "greedy":
             return f"greedy search, restarts={self.restarts}"
         return f"annealing, restarts={self.restarts}, sweeps={self.sweeps}"
+
+    def within(self, seconds: float, cost: Callable[["Searcher"], float]) -> "Searcher":
+        """With restarts halved, down to 2, until its `cost` is at most `seconds`."""
+        if self.restarts <= 2 or cost(self) <= seconds:
+            return self
+        return replace(self, restarts=self.restarts // 2).within(seconds, cost)
 
     def best(
         self, extend: Extend, n: int, orders: Sequence[int], top: int, rng: np.random.Generator, least_order: int = 1

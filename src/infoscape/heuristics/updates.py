@@ -14,6 +14,7 @@ from infoscape.estimators.counting import CountModel
 from infoscape.estimators.gaussian_model import GaussianModel
 from infoscape.estimators.layouts import stacked_codes
 from infoscape.heuristics.pools import joined, outside
+from infoscape.heuristics.searchers import Searcher
 from infoscape.kernels.extensions import counted_extensions, gaussian_extensions
 from infoscape.lattice.forms import Form, Formula
 from infoscape.lattice.measures import Measure
@@ -72,6 +73,11 @@ class Extensions:
         if order not in self._timings:
             self._timings[order] = self._seconds(order)
         return self._timings[order]
+
+    def work(self, searcher: Searcher, orders: Sequence[int]) -> tuple[int, float]:
+        """Roughly the scores and the seconds of one search."""
+        bases = searcher.n_bases(self.n, orders, self.least_order) if orders else {}
+        return self.n * sum(bases.values()), sum(count * self.seconds(order) for order, count in bases.items())
 
     def _seconds(self, order: int) -> float:
         neighbours = joined(np.tile(np.arange(order - 1), (self.n - order + 1, 1)), np.arange(order - 1, self.n))
