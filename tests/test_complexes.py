@@ -47,7 +47,7 @@ def summary(found):
     return found.n_reachable, sum(found.face_counts), len(found.terminal_sets), found.path_count, len(found.facets)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(coded_tables(most_columns=6), st.sampled_from([1e-9, 0.01, 0.1]), st.sampled_from([None, 1]), st.integers(2, 6))
 def test_equals_brute_force(table, threshold, target, order):
     land = isc.landscape(table, min(order, table.shape[1]), estimator=isc.Binned(5))

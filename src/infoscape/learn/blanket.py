@@ -6,7 +6,7 @@ from math import comb
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.engine.runner import Runner
 from infoscape.learn.evidence import Evidence, Tests
-from infoscape.learn.screening import affordable
+from infoscape.learn.screening import Screen
 
 TESTED_LEADERS = 8
 SCREEN_SECONDS = 10.0
@@ -40,7 +40,7 @@ class BlanketSearch:
         roles = Roles.among(self.dataset, self.roles.members, self.roles.target, given)
         tests, n = Tests(self.dataset, roles), len(roles.members)
         for order in range(1, min(self.max_order, n, self.max_features - len(given)) + 1):
-            screen = affordable(tests.binned(order), roles, order, SCREEN_SECONDS, self.runner)
+            screen = Screen(tests.binned(order), roles, self.runner).affordable(order, SCREEN_SECONDS)
             leaders = set(map(tuple, screen.best(order, TESTED_LEADERS).tolist()))
             leaders |= {(j,) for j in tests.strongest_trends(TESTED_LEADERS)} if order == 1 else set()
             # The orders take a half, a quarter and so on of the level, and share that among their subsets.

@@ -1,6 +1,7 @@
 """The subsets that the classifier may choose from, each at several resolutions."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from math import comb
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.engine.runner import Runner
 from infoscape.lattice.ranks import Block
-from infoscape.learn.screening import affordable, binned
+from infoscape.learn.screening import Screen, binned
 from infoscape.learn.views import View
 
 RESOLUTIONS = (2, 3, 4, 6, 10, 16, 32, 64)
@@ -64,20 +65,19 @@ def _by_order(dataset: Dataset, roles: Roles, max_order: int, is_coarsest: bool,
     levels = np.array([len(column.levels) for column in dataset.columns], float)
     most_cells = len(dataset) / (1 if is_coarsest else ROWS_PER_CELL)
     top = int(np.clip(CANDIDATE_WORK / len(dataset) / levels[roles.target[0]], FEWEST_CANDIDATES, MOST_CANDIDATES))
-    members = np.array(roles.members)
+    members, screen = np.array(roles.members), cache(partial(Screen, dataset, roles, runner))
     for order in range(1, max_order + 1):
         if np.median(levels[members]) ** order > most_cells and not is_coarsest:
             return
         if comb(len(members), order) <= top:
             subsets = members[Block.whole(len(members), order).subsets()]
         else:
-            subsets = _screened(dataset, roles, order, top, runner)
+            subsets = _screened(screen().affordable(order, SCREEN_SECONDS), order, top)
         yield subsets[levels[subsets].prod(axis=1) <= (np.inf if order == 1 and is_coarsest else most_cells)]
 
 
-def _screened(dataset: Dataset, roles: Roles, order: int, top: int, runner: Runner) -> Array:
+def _screened(screen: Screen, order: int, top: int) -> Array:
     """The most informative subsets, and the most synergistic, which strong single columns would crowd out."""
-    screen = affordable(dataset, roles, order, SCREEN_SECONDS, runner)
     if order == 1:
         return screen.best(1, top)
     return np.vstack([screen.best(order, top // 2, measure) for measure in ("mutual_information", "synergy")])

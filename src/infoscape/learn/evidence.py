@@ -19,6 +19,7 @@ from infoscape.kernels.labelled import shuffled_deviance
 from infoscape.learn.trends import Adjustment, indicators, orthonormal, scores, squares
 
 MOST_UNMERGED_LEVELS = 4
+MOST_BATCH_CELLS = 2**16
 TESTS_OF_ONE_COLUMN = 3
 """Its cells, its trend and its curvature."""
 
@@ -53,8 +54,12 @@ class Tests:
         return Evidence(subset, bits, min(1.0, p_value))
 
     def strongest_trends(self, top: int) -> list[int]:
-        explained = [self._explained(self._shapes(j)).max(initial=0) for j in self._roles.members]
-        return [self._roles.members[place] for place in np.argsort(-np.array(explained), kind="stable")[:top]]
+        members, batch = np.array(self._roles.members), max(1, MOST_BATCH_CELLS // len(self._dataset))
+        parts = (
+            self._explained(self._shapes(members[start : start + batch])) for start in range(0, len(members), batch)
+        )
+        explained = np.concatenate([part.reshape(2, -1).max(axis=0) for part in parts])
+        return members[np.argsort(-explained, kind="stable")[:top]].tolist()
 
     def _widening(self, subset: tuple[int, ...]) -> float:
         """By how much a statistic grows by chance, if the target and a member are both series."""
@@ -96,7 +101,7 @@ class Tests:
         return Evidence(subset, self._bits(statistic - chance), p_value)
 
     def _of_trends(self, member: int, widening: float) -> Iterable[Evidence]:
-        shapes, target = self._shapes(member), self._target
+        shapes, target = self._shapes([member]), self._target
         for shape, explained in zip(shapes.T, self._explained(shapes), strict=True):
             if explained > 0:
                 # The usual statistic is fooled by uneven spread, and the robust one by rare values.
@@ -113,13 +118,13 @@ class Tests:
         values = scores(column)[:, None] if column.is_ordered else indicators(column)
         return orthonormal(self._adjustment.residuals(values), np.sqrt(len(values)))
 
-    def _shapes(self, member: int) -> Array:
-        """A column's trend and curvature, less the effects of the given columns. Labels have neither."""
-        column = self._dataset.columns[member]
-        if not column.is_ordered and len(column.levels) > 2:
-            return np.empty((len(self._dataset), 0))
-        own = scores(column)
-        return self._adjustment.residuals(np.column_stack([own, np.abs(own)]))
+    def _shapes(self, members: Iterable[int]) -> Array:
+        """The columns' trends and then their curvatures, less the effects of the given columns. Labels have zeros."""
+        columns, flat = self._dataset.select(members).columns, np.zeros(len(self._dataset))
+        trends = np.array(
+            [scores(column) if column.is_ordered or len(column.levels) <= 2 else flat for column in columns]
+        )
+        return self._adjustment.residuals(np.vstack([trends, np.abs(trends)]).T)
 
     def _explained(self, shapes: Array) -> Array:
         """The squared multiple correlation of each shape with the target."""

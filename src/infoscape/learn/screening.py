@@ -1,5 +1,6 @@
 """The subsets that tell most about a target, by the engine's bias-corrected counts."""
 
+from bisect import bisect_right
 from math import comb
 
 import numpy as np
@@ -43,16 +44,14 @@ class Screen:
         hits = rank_stage(stage, top, "highest", self._model.dataset.n_rows).hits["highest"]
         return columns_of_block(self._model, whole, hits["index"])
 
-
-def affordable(dataset: Dataset, roles: Roles, order: int, seconds: float, runner: Runner) -> Screen:
-    """A screen of all members, or if that is too much work, of as many as fit: those best at the order below."""
-    screen = Screen(dataset, roles, runner)
-    budget = seconds * min(1, len(dataset) / ROWS_FOR_FULL_BUDGET)
-    if order == 1 or screen.seconds(order) <= budget:
-        return screen
-    n = len(roles.members)
-    each = screen.seconds(order) / comb(n, order) if screen.seconds(order) < np.inf else screen.seconds(1) / n
-    size = max(order, next(size for size in range(n, -1, -1) if comb(size, order) <= budget / each))
-    leaders = affordable(dataset, roles, order - 1, seconds, runner).best(order - 1, size)
-    ranked = dict.fromkeys([*leaders.ravel().tolist()[: size // 2], *screen.best(1, size).ravel().tolist()])
-    return Screen(dataset, roles._replace(members=tuple(sorted(list(ranked)[:size]))), runner)
+    def affordable(self, order: int, seconds: float) -> "Screen":
+        """Itself, or if that is too much work, a screen of as many members as fit: those best at the order below."""
+        dataset, n = self._model.dataset, self._n
+        budget = seconds * min(1, len(dataset) / ROWS_FOR_FULL_BUDGET)
+        if order == 1 or (whole := self.seconds(order)) <= budget:
+            return self
+        each = whole / comb(n, order) if whole < np.inf else self.seconds(1) / n
+        size = max(order, bisect_right(range(n + 1), budget / each, key=lambda size: comb(size, order)) - 1)
+        leaders = self.affordable(order - 1, seconds).best(order - 1, size)
+        ranked = dict.fromkeys([*leaders.ravel().tolist()[: size // 2], *self.best(1, size).ravel().tolist()])
+        return Screen(dataset, self._model.roles._replace(members=tuple(sorted(list(ranked)[:size]))), self._runner)
