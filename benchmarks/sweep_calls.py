@@ -63,12 +63,6 @@ def scan(*arguments, **keywords):
     return lambda t: isc.scan(t.frame, *arguments, **keywords)
 
 
-def cohort_scan(table):
-    subjects = np.arange(len(table.frame)) * 10 // len(table.frame)
-    frame = table.frame.assign(subject=subjects, group=subjects % 2)
-    return isc.scan(frame, "total_correlation", 2, subject="subject", groups="group", permutations=99)
-
-
 QUANTITIES = {
     "entropy": Call(lambda t: isc.entropy(t.x), f"{SHORT} tall", plain.entropy),
     "mutual_information": Call(lambda t: isc.mutual_information(t.x, t.y), f"{SHORT} tall", plain.mutual_information),
@@ -148,7 +142,7 @@ JOBS = {
         scan("mutual_information", 1, target="c0", estimator="knn"), BROAD, plain.neighbour_screen, power=1
     ),
     "scan permutations": Call(scan("synergy", 2, target="c0", permutations=19), SHORT),
-    "scan cohort": Call(cohort_scan, "binary mixed gaps"),
+    "scan cohort": Call(lambda t: t.cohort_scan(), "binary mixed gaps"),
     "search": Call(lambda t: isc.search(t.frame, "o_information", 3), BROAD, power=1),
     "information_paths": query(lambda land, t: isc.information_paths(land)),
     "information_complex": query(lambda land, t: isc.information_complex(land)),
@@ -183,6 +177,8 @@ FIGURES = {f"plot.{name}": figure(name, "land", "wide mixed") for name in OF_LAN
     "plot.extreme": figure("extreme", "land", "mixed", "frame"),
     "plot.image": figure("image", "land", "binary", shape=(2, 5)),
     "plot.scatter": figure("scatter", "frame", "tall mixed", columns=["c0", "c1", "c2"]),
+    "plot.cells": figure("cells", "frame", "tall mixed", columns=["c1", "c2"], target="c0"),
+    "plot.subjects": figure("subjects", "cohort", "mixed"),
     "plot.hits": figure("hits", "hits", "wide"),
     "plot.paths": figure("paths", "paths", "mixed"),
     "plot.complex": figure("complex", "complex", "mixed"),

@@ -62,6 +62,13 @@ class Table:
     def new_path(self, suffix=""):
         return str(self._folder / f"{uuid4()}{suffix}")
 
+    def cohort_scan(self):
+        subjects = np.arange(len(self.frame)) * 10 // len(self.frame)
+        frame = self.frame.assign(subject=subjects, group=subjects % 2)
+        return isc.scan(frame, "total_correlation", 2, subject="subject", groups="group", permutations=99)
+
+    cohort = cached_property(cohort_scan)
+
     @cached_property
     def land(self):
         return isc.landscape(self.frame, self.order)
