@@ -102,3 +102,9 @@ def test_subsets_that_share_a_tree_get_the_values_that_they_get_alone(rng, given
         part = {name: table[name] for name in subset}
         alone = isc.mutual_information(part, table["e"], given and table[given], estimator="knn")
         assert value == pytest.approx(alone, abs=1e-12)
+
+
+def test_threads_that_share_a_long_table_change_nothing(rng):
+    table = rng.normal(size=(40_000, 3)) + rng.normal(size=(40_000, 1))
+    one, several = (isc.o_information(table, n_jobs=n_jobs) for n_jobs in (1, 3))
+    assert one == several == pytest.approx(0.5 * np.log2(2**3 * 4 / 3**3), abs=0.02)

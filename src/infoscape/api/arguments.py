@@ -9,6 +9,7 @@ from infoscape.data.dataset import Dataset, Names, Roles
 from infoscape.data.summaries import Covariance
 from infoscape.data.tables import RawColumn, check_indexes, raw_columns
 from infoscape.errors import InfoscapeError
+from infoscape.estimators.base import Share
 
 
 class Arguments(NamedTuple):
@@ -21,7 +22,7 @@ class Arguments(NamedTuple):
     categorical: Any
     weights: Any
 
-    def gathered(self, keeps_unused: bool) -> tuple[Dataset, Roles, int]:
+    def gathered(self, keeps_unused: bool, share: Share) -> tuple[Dataset, Roles, int]:
         """The dataset, its roles, and how many rows the user passed."""
         data, target, given, columns, categorical, weights = self
         if isinstance(data, Covariance):
@@ -36,7 +37,7 @@ class Arguments(NamedTuple):
         if not members:
             raise InfoscapeError("columns is empty. Name the columns to measure, or leave it out.")
         used = range(len(raw)) if keeps_unused or columns is None else sorted(set(members).union(*fixed))
-        dataset, counts = Table.of_columns(raw, categorical, weights, used)
+        dataset, counts = Table.of_columns(raw, categorical, weights, used, share)
         members, *fixed = (tuple(map(used.index, role)) for role in (members, *fixed))
         roles = Roles.among(dataset, set(members) - set(counts), *fixed)
         return dataset.with_columns(column.as_numbers() for column in dataset.columns), roles, len(raw[0].values)

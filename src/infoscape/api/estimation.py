@@ -49,7 +49,7 @@ class Estimation:
         check_choice("missing", missing, POLICIES)
         sees_table = isinstance(estimator, Binned) and estimator.refers_to_table
         arguments = Arguments(data, target, given, columns, categorical, weights)
-        dataset, roles, self.n_input_rows = arguments.gathered(keeps_unused=sees_table)
+        dataset, roles, self.n_input_rows = arguments.gathered(sees_table, self.runner.share)
         if not roles.members:
             raise InfoscapeError("No column is left to measure beside the target and the condition.")
         if len(roles.members) < 2 and self.measure.is_dependence and not roles.target:

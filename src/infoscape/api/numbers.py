@@ -20,12 +20,18 @@ def numeric_question(
     table = Table.of_columns(raw, categorical, weights)
     columns, asked = table.dataset.columns, table.dataset.lookup.positions(needed)
     labels = [j for j, column in enumerate(columns) if column.is_label and not _is_two_valued(table.dataset, j)]
-    if refused := [j for j in asked if j in labels or not len(columns[j].levels)]:
-        raise InfoscapeError(f"{listing(table.dataset.names(refused))} must hold numbers. For labels, use KNN.")
+    if empty := [j for j in asked if not len(columns[j].levels)]:
+        raise InfoscapeError(f"{listing(table.dataset.names(empty))} is empty. Leave it out.")
+    if refused := [j for j in asked if j in labels]:
+        raise InfoscapeError(
+            f"{listing(table.dataset.names(refused))} must hold numbers. For labels, use mutual_information."
+        )
     numbers = table.dataset.with_columns(c.as_numbers() if j in asked else c for j, c in enumerate(columns))
     skipped: dict[Hashable, str] = dict.fromkeys(numbers.names(labels), "labels, not numbers")
     skipped |= {column.name: "an identifier" for column in numbers.columns if column.kind == "identifier"}
     kept = [j for j, column in enumerate(columns) if column.name not in skipped]
+    if not kept:
+        raise InfoscapeError(f"The table has no column of numbers: {listing(skipped)} hold labels or identifiers.")
     question = table_question(table._replace(dataset=numbers), missing, kept)
     question.left_out |= skipped
     question.notes += [f"Left out {listing(skipped)}: labels or identifiers."] if skipped else []

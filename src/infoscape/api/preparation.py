@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from infoscape.data.shuffling import expanded_for_shuffling
 from infoscape.data.summaries import Covariance
 from infoscape.data.tables import RawColumn, check_indexes, raw_columns
 from infoscape.errors import InfoscapeError, listing, notify
-from infoscape.estimators.base import Estimator
+from infoscape.estimators.base import Estimator, Share, all_at_once
+from infoscape.estimators.sharing import shared_map
 from infoscape.results.details import Details
 
 
@@ -62,17 +64,22 @@ class Table(NamedTuple):
     """The position of the column of row counts, if there is one."""
 
     @classmethod
-    def of(cls, data: Any, categorical: Any, weights: Any) -> "Table":
+    def of(cls, data: Any, categorical: Any, weights: Any, share: Share = all_at_once) -> "Table":
         if not isinstance(data, Covariance):
             check_indexes(data, weights)
-            return cls.of_columns(raw_columns(data), categorical, weights)
+            return cls.of_columns(raw_columns(data), categorical, weights, share=share)
         if categorical is not None or weights is not None:
             raise InfoscapeError("A covariance matrix takes neither categorical nor weights.")
         return cls(data.as_dataset(), ())
 
     @classmethod
     def of_columns(
-        cls, raw: Sequence[RawColumn], categorical: Any, weights: Any, used: Sequence[int] | None = None
+        cls,
+        raw: Sequence[RawColumn],
+        categorical: Any,
+        weights: Any,
+        used: Sequence[int] | None = None,
+        share: Share = all_at_once,
     ) -> "Table":
         """With `used`, it holds only those columns, although the keywords may name others."""
         used, counts = range(len(raw)) if used is None else used, []
@@ -82,7 +89,8 @@ class Table(NamedTuple):
             weights = raw[counts[0]].values
         labels = set(names.of_option(categorical))
         columns = [raw[j]._replace(categorical=True) if j in labels else raw[j] for j in used]
-        return cls(Dataset.from_raw(columns, weights), tuple(used.index(j) for j in counts if j in used))
+        dataset = Dataset.from_raw(columns, weights, partial(shared_map, share, len(raw[0].values)))
+        return cls(dataset, tuple(used.index(j) for j in counts if j in used))
 
 
 def table_question(

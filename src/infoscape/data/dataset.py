@@ -1,6 +1,6 @@
 """A validated table, and the parts that its columns play in a question."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
@@ -101,7 +101,10 @@ class Dataset:
     """Whether the rows only stand in for a covariance matrix."""
 
     @classmethod
-    def from_raw(cls, raw: Sequence[RawColumn], weights: Any = None) -> "Dataset":
+    def from_raw(
+        cls, raw: Sequence[RawColumn], weights: Any = None, each: Callable[..., Iterable[Column]] = map
+    ) -> "Dataset":
+        """`each` maps a function over a list, perhaps on several threads."""
         for column in raw:
             if len(column.values) != len(raw[0].values):
                 raise InfoscapeError(
@@ -112,9 +115,9 @@ class Dataset:
         kept = None if counts is None else np.flatnonzero(counts)
         counts = None if counts is None else counts[kept]
         arrays = [column.values if kept is None else column.values[kept] for column in raw]
-        columns = (
-            make_column(column.name, values, column.categorical, counts, encoded)
-            for column, values, encoded in zip(raw, arrays, encode_untied(arrays), strict=True)
+        encoded = list(encode_untied(arrays))
+        columns = each(
+            lambda j: make_column(raw[j].name, arrays[j], raw[j].categorical, counts, encoded[j]), range(len(raw))
         )
         dataset = cls(tuple(columns), counts, kept)
         if dataset.n_rows < 2:

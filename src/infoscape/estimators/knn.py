@@ -21,7 +21,7 @@ from infoscape.lattice.ranks import Block
 ROWS_PER_DIMENSION = 10
 FEWEST_DISTINCT_ROWS = 50
 MOST_REPEATS = 12
-STACKED_ROWS = 8192
+STACKED_ROWS = 25_000
 """Short subsets share a tree of this many rows, which spreads the cost of each call from Python."""
 
 

@@ -7,9 +7,10 @@ column's coefficients sum to zero, and a column's own entropy makes up any diffe
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import compress
-from typing import NamedTuple
+from operator import call
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from infoscape.data.dataset import Dataset
 from infoscape.data.scores import normal_scores
 from infoscape.estimators.base import MOST_ALONE, Share
 from infoscape.estimators.layouts import Variable
+from infoscape.estimators.sharing import shared_map
 from infoscape.estimators.spacings import level_surprises
 from infoscape.kernels.neighbours import UNIT, Tree, build_tree, count_on_line, count_within, find_radii
 
@@ -25,6 +27,7 @@ Columns = frozenset[int]
 ColumnForm = Mapping[Columns, float]
 """A coefficient for the joint entropy of each set of columns."""
 
+EARLY_INDEXES = 3
 FEWEST_ROWS_FOR_COPIES = 12
 """With fewer rows, equal ranks can be chance."""
 
@@ -102,8 +105,9 @@ class RankedRows:
     def _originals(self, positions: set[int]) -> dict[int, int]:
         """For each column that varies, the first with the same ranks or their reverse."""
         firsts: dict[int, int] = {}
-        varying = (j for j in sorted(positions) if len(self.dataset.columns[j].levels) > 1)
-        return {j: firsts.setdefault(self.fingerprint(j), j) for j in varying}
+        varying = [j for j in sorted(positions) if len(self.dataset.columns[j].levels) > 1]
+        fingerprints = shared_map(self.share, self.size, self.fingerprint, varying)
+        return {j: firsts.setdefault(fingerprint, j) for j, fingerprint in zip(varying, fingerprints, strict=True)}
 
     def fingerprint(self, position: int) -> int:
         """Equal for columns with the same ranks or their reverse."""
@@ -126,13 +130,17 @@ class RankedRows:
         space = frozenset().union(*form)
         axes = self._axes(space)
         strata = self._strata(space, axes)
-        radii, closer = self._radii(sorted(axes), strata)
+        # The first few indexes are built side by side. All at once could outgrow memory.
+        early: list[Callable[[], Any]] = [partial(self._tree, sorted(axes), strata) if axes else lambda: None]
+        early += [partial(self._counter, columns, axes) for columns in form if columns != space][:EARLY_INDEXES]
+        tree, *counters = shared_map(self.share, self.size, call, early)
+        radii, closer = self._radii(tree)
         nats, surprises = np.zeros(self.size), _count_surprises(len(self.dataset))
         for columns, coefficient in form.items():
             if columns == space and closer is not None:
                 counts = closer
             else:
-                counts = self._counts(sorted(columns & axes), self._strata(columns, axes), radii)
+                counts = (counters.pop(0) if counters and columns != space else self._counter(columns, axes))(radii)
             nats += coefficient * surprises.take(counts)
         sizes = np.bincount(strata.codes) if strata.levels > self.size // len(self.dataset) else np.zeros(1)
         return Local(nats, np.count_nonzero(sizes == 1) / self.size)
@@ -153,28 +161,34 @@ class RankedRows:
                 parts.append(Variable((column.codes == len(column.levels) - 1).astype(np.int8), 2))
         return Variable.of(parts, len(self.dataset))
 
-    def _radii(self, axes: list[int], strata: Variable) -> tuple[Array, Array | None]:
+    def _radii(self, tree: Tree | None) -> tuple[Array, Array | None]:
         """The radii and, unless some rows have k exact ties, the rows inside them."""
         radii, closer = np.zeros((2, self.size), np.int32)
-        if axes:
-            tree = self._tree(axes, strata)
-            seconds = leaf_seconds(len(self.dataset), len(axes))
+        if tree:
+            seconds = leaf_seconds(len(self.dataset), len(tree.points))
             self.share(
                 lambda part: find_radii(tree, tree.leaves[part], self.k, radii, closer), len(tree.leaves), seconds
             )
         # Within a radius of 1, the least there is, lie exactly the ties.
         return (radii, closer) if radii.all() else (np.maximum(radii, 1), None)
 
-    def _counts(self, axes: list[int], strata: Variable, radii: Array) -> Array:
-        if not axes:
-            return np.bincount(strata.codes)[strata.codes]
-        counts = np.empty(len(radii), np.int32)
-        if len(axes) == 1:
-            ascending, keys = self._line(axes[0], strata)
-            self.share(lambda part: count_on_line(ascending, keys[part], radii[part], counts[part]), len(keys), 3e-8)
-        else:
-            tree, seconds = self._tree(axes, strata), leaf_seconds(len(radii), len(axes) + 1)
-            self.share(lambda part: count_within(tree, tree.leaves[part], radii, counts), len(tree.leaves), seconds)
+    def _counter(self, columns: Columns, axes: Columns) -> Callable[[Array], Array]:
+        """An index on these columns, which counts the rows within each row's radius."""
+        own, strata = sorted(columns & axes), self._strata(columns, axes)
+        if not own:
+            return lambda _: np.bincount(strata.codes)[strata.codes]
+        if len(own) == 1:
+            return partial(self._counts_on_line, *self._line(own[0], strata))
+        return partial(self._counts_in_tree, self._tree(own, strata))
+
+    def _counts_on_line(self, ascending: Array, keys: Array, radii: Array) -> Array:
+        counts = np.empty(self.size, np.int32)
+        self.share(lambda part: count_on_line(ascending, keys[part], radii[part], counts[part]), self.size, 2e-8)
+        return counts
+
+    def _counts_in_tree(self, tree: Tree, radii: Array) -> Array:
+        counts, seconds = np.empty(self.size, np.int32), leaf_seconds(self.size, len(tree.points) + 1)
+        self.share(lambda part: count_within(tree, tree.leaves[part], radii, counts), len(tree.leaves), seconds)
         return counts
 
     def _tree(self, axes: list[int], strata: Variable) -> Tree:
