@@ -37,6 +37,7 @@ plugins:
             line_length: 100
             separate_signature: true
             show_bases: false
+            show_overloads: false
             show_root_heading: true
             show_root_full_path: false
             show_source: false
