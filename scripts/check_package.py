@@ -24,8 +24,9 @@ EXTRAS = {
         "    assert isc.landscape(table, executor=client).matrix('entropy').equals(land.matrix('entropy'))"
     ),
     "matlab": (
-        "import h5py\n"
-        "with h5py.File('t.mat', 'w', userblock_size=512) as file: file['x'] = table.to_numpy().T\n"
+        "import h5py, numpy\n"
+        "with h5py.File('t.mat', 'w', userblock_size=512) as file:\n"
+        "    file.create_dataset('x', data=table.values.T).attrs['MATLAB_class'] = numpy.bytes_('double')\n"
         "with open('t.mat', 'r+b') as file: file.write(b'MATLAB 7.3 MAT-file'.ljust(124) + b'\\0\\2IM')\n"
         "assert len(isc.read('t.mat')) == 150"
     ),
