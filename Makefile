@@ -3,7 +3,7 @@ OLDEST ?= python3.11
 NEWEST ?= python3.13
 EXTRAS = dask,matlab,networkx,parquet,persistence,plink
 
-.PHONY: demo test docs figures test-package test-oldest test-newest bench accuracy
+.PHONY: demo test docs figures test-bounds test-package test-oldest test-newest bench accuracy
 
 demo: .venv/demo-ready
 	.venv/bin/python examples/digits.py
@@ -21,6 +21,9 @@ docs: .venv/test-ready
 
 figures: .venv/test-ready
 	.venv/bin/python scripts/figures.py
+
+test-bounds: .venv/test-ready
+	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest -q
 
 test-package: .venv/test-ready
 	.venv/bin/python scripts/check_package.py $(OLDEST) $(NEWEST)
