@@ -59,8 +59,8 @@ def _repeated(builder: Any, value: Any, vector: Any) -> Any:
 def load(_: Any, array: Any, offset: Any) -> Any:
     lanes = _Lanes(array.dtype)
 
-    def emit(context: Any, builder: Any, *call: Any) -> Any:
-        return builder.load(_pointer(context, builder, *call, lanes.vector, lanes.vector.count), align=4)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature, arguments, lanes.vector, lanes.vector.count), align=4)
 
     return lanes(array, types.intp), emit
 
@@ -87,9 +87,9 @@ def load_bytes(_: Any, array: Any, offset: Any) -> Any:
     """Sixteen signed bytes, each widened to 32 bits."""
     lanes, narrow = _Lanes(types.int32), ir.VectorType(ir.IntType(8), NARROW_LANES)
 
-    def emit(context: Any, builder: Any, *call: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.sext(
-            builder.load(_pointer(context, builder, *call, narrow, narrow.count), align=1), lanes.vector
+            builder.load(_pointer(context, builder, signature, arguments, narrow, narrow.count), align=1), lanes.vector
         )
 
     return lanes(array, types.intp), emit
@@ -100,8 +100,8 @@ def load_pair(_: Any, array: Any, offset: Any) -> Any:
     """Two integers of 32 bits as one of 64, which the optimiser can neither split nor turn into a slow gather."""
     kind = ir.IntType(64)
 
-    def emit(context: Any, builder: Any, *call: Any) -> Any:
-        pair = builder.load(_pointer(context, builder, *call, kind, 2))
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pair = builder.load(_pointer(context, builder, signature, arguments, kind, 2))
         return builder.asm(ir.FunctionType(kind, [kind]), "", "=r,0", [pair], side_effect=False)
 
     return types.uint64(array, types.intp), emit
@@ -122,8 +122,8 @@ def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start fetching what `load` will want. Any offset is safe."""
 
-    def emit(context: Any, builder: Any, *call: Any) -> None:
-        address = _pointer(context, builder, *call, ir.IntType(8))
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _pointer(context, builder, signature, arguments, ir.IntType(8))
         kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         read_data_to_keep = map(cgutils.int32_t, (0, 3, 1))
         builder.call(
