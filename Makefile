@@ -2,6 +2,10 @@ PYTHON ?= python3
 OLDEST ?= python3.11
 NEWEST ?= python3.13
 EXTRAS = dask,matlab,networkx,parquet,persistence,plink
+WORKERS ?= 2
+
+# BLAS gets one thread, since its idle threads would spin on the other worker's core.
+suite = OMP_NUM_THREADS=1 $(1)/bin/pytest -q --numprocesses $(WORKERS)
 
 .PHONY: demo test docs figures test-bounds test-package test-oldest test-newest bench accuracy
 
@@ -14,7 +18,7 @@ test: .venv/test-ready
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
-	.venv/bin/pytest -q
+	$(call suite,.venv)
 
 docs: .venv/test-ready
 	.venv/bin/mkdocs build
@@ -23,7 +27,7 @@ figures: .venv/test-ready
 	.venv/bin/python scripts/figures.py
 
 test-bounds: .venv/test-ready
-	NUMBA_BOUNDSCHECK=1 .venv/bin/pytest -q
+	NUMBA_BOUNDSCHECK=1 $(call suite,.venv)
 
 test-package: .venv/test-ready
 	.venv/bin/python scripts/check_package.py $(OLDEST) $(NEWEST)
@@ -33,13 +37,13 @@ test-oldest: .venv/test-ready
 	.venv/bin/uv venv --clear --python $(OLDEST) .venv-oldest
 	.venv/bin/uv pip install --python .venv-oldest --resolution lowest-direct --editable ".[anndata,$(EXTRAS)]"
 	.venv/bin/uv pip install --python .venv-oldest --editable ".[test]"
-	.venv-oldest/bin/pytest -q
+	$(call suite,.venv-oldest)
 
 # anndata is left out because it holds pandas back.
 test-newest: .venv/test-ready
 	.venv/bin/uv venv --clear --python $(NEWEST) .venv-newest
 	.venv/bin/uv pip install --python .venv-newest --editable ".[test,$(EXTRAS)]"
-	.venv-newest/bin/pytest -q
+	$(call suite,.venv-newest)
 
 bench: .venv/demo-ready .venv-peers/ready
 	.venv/bin/python benchmarks/speed.py --peers .venv-peers/bin/python $(WORKLOADS)

@@ -30,6 +30,7 @@ plugins:
           paths: [src]
           options:
             docstring_style: numpy
+            docstring_options: {warn_missing_types: false}  # keywords passed on as **options have none
             docstring_section_style: list
             filters: ["!^_"]
             heading_level: 3
