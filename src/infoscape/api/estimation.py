@@ -20,7 +20,7 @@ from infoscape.estimators.binned import Binned
 from infoscape.estimators.choice import chosen, for_quantity
 from infoscape.estimators.gaussian import Gaussian
 from infoscape.estimators.gaussian_model import GaussianModel
-from infoscape.lattice.measures import measure_named
+from infoscape.lattice.measures import Measure, measure_named
 from infoscape.results.details import Details, checked_base, details_of
 from infoscape.results.quantities import Quantity
 
@@ -50,11 +50,7 @@ class Estimation:
         sees_table = isinstance(estimator, Binned) and estimator.refers_to_table
         arguments = Arguments(data, target, given, columns, categorical, weights)
         dataset, roles, self.n_input_rows = arguments.gathered(sees_table, self.runner.share)
-        if not roles.members:
-            raise InfoscapeError("No column is left to measure beside the target and the condition.")
-        if len(roles.members) < 2 and self.measure.is_dependence and not roles.target:
-            raise InfoscapeError(f"{name} needs at least two columns, with one row for each observation.")
-        self.measure.formula(len(roles.members), bool(roles.target))
+        _check_roles(self.measure, roles)
         explicit = chosen(estimator, dataset)
         self.question = question = Question(dataset, _simplest_roles(dataset, roles, name, explicit), missing)
         if is_tested:
@@ -96,6 +92,14 @@ class Estimation:
         values = np.full(self.n_input_rows, np.nan)
         values[slice(None) if dataset.origin is None else dataset.origin] = bits
         return values if self.measure.unitless else values / math.log2(self.details.base)
+
+
+def _check_roles(measure: Measure, roles: Roles) -> None:
+    if not roles.members:
+        raise InfoscapeError("No column is left to measure beside the target and the condition.")
+    if len(roles.members) < 2 and measure.is_dependence and not roles.target:
+        raise InfoscapeError(f"{measure.name} needs at least two columns, with one row for each observation.")
+    measure.formula(len(roles.members), bool(roles.target))  # which refuses what the measure does not define
 
 
 def _simplest_roles(dataset: Dataset, roles: Roles, name: str, estimator: Estimator | None) -> Roles:

@@ -48,11 +48,11 @@ def mostly_numbers(cells: Sequence[str]) -> bool:
 
 
 def interpret(name: Hashable, texts: Array, decimal: str, place_of: Callable[[int], str], is_label: bool) -> Array:
-    """Numbers or dates if the column's cells are, else labels without their padding."""
+    """Numbers or dates if the column's cells are, else labels without their padding: `texts` itself, if none."""
     import pandas as pd
 
     codes, distinct = pd.factorize(texts)
-    cells = [str(cell).strip() for cell in distinct]
+    cells = list(map(str.strip, map(str, distinct)))
     values = None
     if not is_label:
         # A sample settles a column of labels without parsing each of them.
@@ -64,6 +64,8 @@ def interpret(name: Hashable, texts: Array, decimal: str, place_of: Callable[[in
         elif looks_like_date(sample[0]):
             values = as_dates(name, [*(None if is_gap(cell) else cell for cell in cells), None])
     if values is None:
+        if cells == distinct.tolist():
+            return texts
         values = np.array([*(None if cell in GAPS else cell for cell in cells), None], object)
     return values[codes]
 

@@ -140,12 +140,11 @@ def _named(cells: "pd.DataFrame", layout: Layout, decimal: str, texts: dict[int,
         if name != "" or cells[position].notna().any()
     }
     if found := [j for j in texts if j in names]:
-        columns = {
-            j: interpret(names[j], column, decimal, place_of, is_label=texts[j])
-            for j, column in zip(found, cells[found].to_numpy(object).T, strict=True)
-        }
-        cells = pd.concat([cells.drop(columns=found), pd.DataFrame(columns, cells.index, copy=False)], axis=1)
-    if found or len(names) < len(layout.names):
+        originals = dict(zip(found, cells[found].to_numpy(object).T, strict=True))
+        columns = {j: interpret(names[j], originals[j], decimal, place_of, is_label=texts[j]) for j in found}
+        if changed := {j: column for j, column in columns.items() if column is not originals[j]}:
+            cells = pd.concat([cells.drop(columns=list(changed)), pd.DataFrame(changed, cells.index)], axis=1)
+    if not cells.columns.equals(pd.Index(list(names))):
         cells = cells.reindex(columns=list(names))
     cells.index, cells.columns = pd.RangeIndex(len(cells)), pd.Index(list(names.values()), dtype=object)
     return cells

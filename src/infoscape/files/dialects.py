@@ -1,5 +1,6 @@
 """How a text table is written: its encoding, its separator and its decimal mark."""
 
+import codecs
 import csv
 import io
 import re
@@ -28,7 +29,7 @@ def as_utf8(raw: bytes) -> bytes:
         match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
         if match is None or "\0" in str(match):
             raise InfoscapeError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
-        raw = str(match).removeprefix("\ufeff").encode()
+        raw = (raw if match.encoding == "utf_8" else str(match).encode()).removeprefix(codecs.BOM_UTF8)
     if not re.search(rb"[^\s,;|]", raw):
         raise InfoscapeError("The file is empty.")
     if _MARKUP.match(raw):
