@@ -81,11 +81,14 @@ def test_comparing_the_rows_of_small_cells_changes_no_sum(rng, rows, levels, ord
 @given(st.integers(0, 999), st.integers(3, 4), st.booleans())
 def test_sorting_rows_by_the_highest_member_changes_no_sum(seed, order, has_gaps):
     rng = np.random.default_rng(seed)
-    table = coded(rng, 150, rng.integers(2, 6, 22)).astype(float)
+    table = coded(rng, 150, rng.integers(1, 6, 22)).astype(float)
     table[:, 2:][rng.random((150, 20)) < 0.1 * has_gaps] = np.nan
     quick, plain = (model_using(name, table, Roles(tuple(range(2, 22)), (0,), (1,))) for name in ("_planes", "_plain"))
     quick._planes._counting_costs = lambda top, *_: (1, top < seed % 12)
-    terms, block = MEASURES["synergy"].formula(order, True).terms, Block.whole(20, order).part(seed, seed + 300)
+    terms, block = (
+        MEASURES["synergy"].formula(order, True).terms,
+        Block.whole(20, order).part(max(0, seed - 99), seed + 200),
+    )
     assert all(map(np.array_equal, quick.forms(block, terms), plain.forms(block, terms)))
 
 

@@ -22,7 +22,6 @@ from infoscape.engine.sweep import Sweep, reducing
 from infoscape.engine.timing import sweep_seconds
 from infoscape.engine.values import block_of_columns, columns_of_block
 from infoscape.errors import InfoscapeError
-from infoscape.estimators.gaussian_model import GaussianModel
 from infoscape.heuristics.pools import outside
 from infoscape.heuristics.searchers import Searcher
 from infoscape.heuristics.updates import extensions_of
@@ -107,16 +106,13 @@ class PlannedCohort:
         estimator = self.details.estimator
         dataset, _ = question.prepared(estimator, self.setup.orders[-1], self.details.base)
         model = estimator.model(dataset, self.reference.roles)
+        model.needs_offsets = self.reference.needs_offsets
         if not self._n_copies:
             return [model]
         name = "shift" if self.setup.null == "auto" and self.cohort.is_serial else self.setup.null
         null = Null(question.rows_of(dataset), question.roles, name)
         self._nulls.append(str(null))
-        models = [model, *(estimator.remodel(model, null.draw(dataset, rng)) for _ in range(self._n_copies))]
-        for each in models:
-            if isinstance(each, GaussianModel):  # the offsets cancel among two variables or more, and are slow
-                each.needs_offsets = self.setup.orders[0] + bool(each.roles.target) < 2
-        return models
+        return [model, *(estimator.remodel(model, null.draw(dataset, rng)) for _ in range(self._n_copies))]
 
     def _found(self, searcher: Searcher, subjects: Array, runner: Runner) -> tuple[list[Block], int]:
         """It follows the subjects' values alone, which spares it their null copies, and the bolder plain t."""

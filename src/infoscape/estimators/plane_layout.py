@@ -142,7 +142,7 @@ class PlaneLayout:
         tiles = self._tiles[: -(-n_members // TILE)]
         planes = bit_planes(tiles, levels, strata.codes.astype(np.int32, copy=False), strata.levels, self.has_gaps)
         # Neighbouring blocks share a highest member. The dictionary is replaced whole, since other threads read it.
-        kept = min(max(2, KEPT_BYTES // planes.planes.nbytes), 16)
+        kept = min(max(2, KEPT_BYTES // (1 + planes.planes.nbytes)), 16)
         self._recent_planes = dict([*self._recent_planes.items(), (key, planes)][-kept:])
         return planes
 
