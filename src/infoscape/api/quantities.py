@@ -36,21 +36,21 @@ def measure(data: Any, measure: str, *, target: Any = None, given: Any = None, *
 
     Other Parameters
     ----------------
-    estimator
+    estimator : Estimator or str
         An estimator or its lower-case name. "auto" counts discrete columns, and uses `KNN` for any other mix.
-    base
+    base : float
         Of the logarithm: 2, the default, gives bits, and `math.e` nats.
-    categorical
+    categorical : columns or bool
         Columns of numbers that are labels, or True for all.
-    weights
+    weights : array or column
         How many times each row was seen: whole numbers, or the column that holds them.
-    missing
+    missing : str
         "drop", the default, uses complete rows. "category" counts a gap as a value, and "raise" refuses it.
-    random_state
+    random_state : int
         Seeds permutations and `RBIG`. The default is 0.
-    n_jobs
+    n_jobs : int
         The number of threads. By default, one for each core.
-    progress
+    progress : bool or str
         Whether to show a bar. "auto" shows one on a terminal, after a second.
     """
     return Estimation(data, measure, target, given, **options).quantity()

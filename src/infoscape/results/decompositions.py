@@ -18,6 +18,7 @@ class Decomposition(Details):
 
     @property
     def total(self) -> float:
+        """The mutual information that the four parts sum to."""
         return self.redundancy + sum(self.unique) + self.synergy
 
     def __repr__(self) -> str:

@@ -32,6 +32,7 @@ class Significance(Quantity):
 
     @property
     def permutations(self) -> int:
+        """How many null copies were drawn."""
         return len(self.null_values)
 
     @property
