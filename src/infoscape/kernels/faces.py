@@ -18,6 +18,7 @@ from infoscape.lattice import ranks
 from infoscape.lattice.ranks import Array, Block
 
 USUAL_SPAN = 32
+LONGEST_TAIL = 12
 
 
 class _Tails(NamedTuple):
@@ -28,7 +29,8 @@ class _Tails(NamedTuple):
 
 @lru_cache(maxsize=64)
 def _tails(n: int, order: int) -> _Tails:
-    size = next((m for m in range(1, order) if comb(n, order) >= USUAL_SPAN * comb(n - m, order - m)), order)
+    most = min(order, LONGEST_TAIL)
+    size = next((m for m in range(1, most) if comb(n, order) >= USUAL_SPAN * comb(n - m, order - m)), most)
     longest = Block.whole(n - order + size, size)
     members, faces = (table.astype(np.uint32) for table in (longest.subsets(), ranks.face_ranks(longest)))
     return _Tails(members, faces, ranks.binomials(n, order))
