@@ -18,10 +18,12 @@ from typing import NamedTuple
 
 import matplotlib
 import psutil
+from inputs import correlated
 from sweep_baselines import Share
 from sweep_calls import CALLS
 from sweep_shapes import SHAPES, Table
 
+import infoscape as isc
 from infoscape import InfoscapeError
 
 WARMING_SIZE = 300, 10
@@ -133,6 +135,13 @@ def sweep(name, options, folder):
         )
 
 
+def load_kernels():
+    """Those that only larger tables reach, so that no timing holds their compiling."""
+    table = correlated(3000, 120)
+    isc.landscape(table, 3, estimator=isc.Binned(3))
+    isc.landscape(table[:, :9], 4, estimator=isc.Binned(30))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", default="", help="a regular expression for the calls to time")
@@ -142,6 +151,7 @@ def main():
     options = parser.parse_args()
     matplotlib.use("agg")
     warnings.simplefilter("ignore")
+    load_kernels()
     print("| call | shape | usual size | MB | baseline | ratio | ten times | MB | baseline | ratio | flags |")
     print("|---" * 11 + "|", flush=True)
     for name in (name for name in SHAPES if re.search(options.shapes, name)):

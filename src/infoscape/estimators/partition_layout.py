@@ -9,7 +9,8 @@ import numpy as np
 from infoscape.estimators.layouts import Counted, Sums
 from infoscape.kernels.agreements import LARGEST_CELL
 from infoscape.kernels.lanes import NARROW_LANES, aligned_zeros
-from infoscape.kernels.partitions import FIELDS, MOST_OBSERVATIONS, Postings, partition_sums, unit_steps, write_postings
+from infoscape.kernels.partitions import partition_sums
+from infoscape.kernels.postings import FIELDS, MOST_OBSERVATIONS, Postings, unit_steps, write_postings
 from infoscape.lattice.ranks import Array, Block
 
 _NO_ROWS = np.zeros((2, 0), np.int32)

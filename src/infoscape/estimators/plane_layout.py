@@ -9,17 +9,8 @@ from math import comb
 import numpy as np
 
 from infoscape.estimators.layouts import Counted, Sums, Variable
-from infoscape.kernels.planes import (
-    CELLS_AT_ONCE,
-    TILE,
-    WORD,
-    BitPlanes,
-    Marginals,
-    Outputs,
-    bit_planes,
-    plane_sums,
-    tables_of_pairs,
-)
+from infoscape.kernels.packing import TILE, WORD, BitPlanes, bit_planes
+from infoscape.kernels.planes import CELLS_AT_ONCE, Marginals, Outputs, plane_sums, tables_of_pairs
 from infoscape.lattice.ranks import Array, Block
 
 MOST_PLANE_LEVELS = 24

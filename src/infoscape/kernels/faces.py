@@ -117,6 +117,28 @@ def _over_faces(values: Array, tails: _Tails, first: Array, count: int, take_max
 
 
 @kernel
+def ranks_of_parts(subsets: Array, masks: Array, binomials: Array) -> Array:
+    """The rank of each mask of each subset, whose members may come in any order."""
+    out, ascending = np.empty((len(masks), len(subsets)), np.int64), np.empty(subsets.shape[1], np.int64)
+    for index in range(len(subsets)):
+        subset = subsets[index]
+        for slot, member in enumerate(subset):
+            place = 0
+            for other in subset:
+                place += other < member
+            ascending[unsigned(place)] = slot
+        for which in range(len(masks)):
+            rank = size = 0
+            for place in range(len(subset)):
+                at = unsigned(ascending[place])
+                is_inside = masks[which, at]
+                size += is_inside
+                rank += is_inside * binomials[unsigned(size), unsigned(subset[at])]
+            out[which, index] = rank
+    return out
+
+
+@kernel
 def relabelled_ranks(labels: Array, binomials: Array, first: Array, count: int) -> Array:
     """The ranks that `count` subsets have once each member m is renamed `labels[m]`."""
     subset, out, order = first.copy(), np.empty(count, np.int64), len(first)

@@ -1,8 +1,6 @@
 """The counting kernel for few cells: AND and popcount on bit planes, sixteen candidate columns at a time.
 
-`planes[tile, value, word, lane]` has a bit for each row in which column `16 * tile + lane` holds that value; a
-missing cell has none. Rows are sorted into strata (the cells of the target and the condition) that start on
-word boundaries, so strata cost no extra counting. A table's cells run over (stratum, highest slot, ..., slot 0).
+A table's cells run over (stratum, highest slot, ..., slot 0).
 
 A subset's highest member can join the strata, which divides the counting by its levels. The rows of its commonest
 value can then be dropped too: their table is what the others leave of the table of the remaining pair.
@@ -14,32 +12,20 @@ import numpy as np
 
 from infoscape.kernels.compiler import helper, kernel, loop, signed, unsigned
 from infoscape.kernels.lanes import (
-    NARROW_LANES,
     aligned_zeros,
     equal,
     load,
-    load_bytes,
     load_pair,
     popcount,
     prefetch,
     spread,
     store,
 )
+from infoscape.kernels.packing import TILE, BitPlanes
 from infoscape.kernels.walk import next_run, run_length
 from infoscape.lattice.ranks import Array
 
-TILE = NARROW_LANES
-WORD = 32
 CELLS_AT_ONCE = 3
-
-
-class BitPlanes(NamedTuple):
-    planes: Array
-    occupied: Array
-    """The bits of each word that stand for rows."""
-    strata: Array
-    """The first word of each stratum, and the end of the last."""
-    has_gaps: bool
 
 
 class Marginals(NamedTuple):
@@ -61,42 +47,6 @@ class Outputs(NamedTuple):
     """The lone rows, and all rows."""
     start: int
     stop: int
-
-
-@kernel
-def bit_planes(tiles: Array, levels: int, strata: Array, n_strata: int, has_gaps: bool) -> BitPlanes:
-    """`tiles[tile, row, lane]` holds the codes, and ends in a row of gaps. Rows past the last stratum are dropped."""
-    bounds, cursor = np.zeros(n_strata + 1, np.int64), np.zeros(n_strata + 1, np.int64)
-    for stratum in strata:
-        cursor[min(stratum, n_strata)] += 1
-    for stratum in range(n_strata):
-        bounds[stratum + 1] = bounds[stratum] + (cursor[stratum] + WORD - 1) // WORD
-        cursor[stratum] = WORD * bounds[stratum]
-    n_words = bounds[n_strata]
-    rows, occupied = np.empty(WORD * n_words, np.int64), np.zeros(n_words, np.int32)
-    for bit in range(len(rows)):
-        rows[bit] = len(strata)
-    for row, stratum in enumerate(strata):
-        if stratum < n_strata:
-            bit = cursor[stratum]
-            rows[bit], cursor[stratum] = row, bit + 1
-            occupied[bit // WORD] |= 1 << bit % WORD
-    planes = aligned_zeros(len(tiles) * levels * n_words * TILE, np.int32).reshape(len(tiles), levels, n_words, TILE)
-    for tile in range(len(tiles)):
-        for word in range(n_words):
-            for value in range(0, levels, 3):
-                first = second = third = spread(np.int32(0))
-                for bit in range(WORD):
-                    place = (tile * tiles.shape[1] + rows[unsigned(WORD * word + bit)]) * TILE
-                    codes = load_bytes(tiles, place)
-                    prefetch(tiles, place + tiles.shape[1] * TILE)
-                    first |= equal(codes, spread(np.int32(value))) & spread(np.int32(1 << bit))
-                    second |= equal(codes, spread(np.int32(value + 1))) & spread(np.int32(1 << bit))
-                    third |= equal(codes, spread(np.int32(value + 2))) & spread(np.int32(1 << bit))
-                # Downwards, so that a value past the last is overwritten.
-                for step, bits in ((2, third), (1, second), (0, first)):
-                    store(planes, ((tile * levels + min(value + step, levels - 1)) * n_words + word) * TILE, bits)
-    return BitPlanes(planes, occupied, bounds, has_gaps)
 
 
 @loop

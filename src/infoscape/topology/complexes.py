@@ -69,6 +69,7 @@ class InformationComplex(Details):
 
     @property
     def n_reachable(self) -> int:
+        """How many sets some path reaches."""
         return sum(int(np.count_nonzero(tier.last >= 0)) for tier in self._tiers)
 
     @property
@@ -83,6 +84,7 @@ class InformationComplex(Details):
 
     @property
     def euler_characteristic(self) -> int:
+        """The vertices, less the edges, plus the triangles, and so on."""
         return sum(self.face_counts[::2]) - sum(self.face_counts[1::2])
 
     @cached_property
