@@ -1,4 +1,4 @@
-"""A GPU simulated on the CPU: `arrays` stands in for CuPy, and `threads` runs the very kernels that it would compile."""
+"""A GPU simulated on the CPU: `arrays` stands in for CuPy, and `threads` runs the kernels that it would compile."""
 
 import sys
 from contextlib import contextmanager

@@ -15,7 +15,7 @@ from simulated.arrays import DeviceArray, garbage
 MOST_SHARED_BYTES = 48 * 1024
 
 launched = set()
-"""Each kernel that has run, with the types of its arguments: a dtype, dimensions (None for a scalar), and contiguity."""
+"""Each kernel that has run, with the types of its arguments: dtype, dimensions (None for a scalar), contiguity."""
 _turns = random.Random(0)
 
 

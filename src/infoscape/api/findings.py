@@ -73,6 +73,7 @@ class PlannedScan:
             tested = self._p_values(self._replicates, tails, runner)
             parts = [part | columns for part, columns in zip(parts, tested, strict=True)]
         if null and self._tested_for_interaction:
+            runner.device = "cpu"  # the hits are few, and their fits have no kernel for a GPU
             parts = [part | self._irreducibility(tail, null, runner) for part, tail in zip(parts, tails, strict=True)]
         announce(notes)
         names, roles = self.model.dataset.names, self.model.roles

@@ -8,7 +8,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from infoscape.api.long_jobs import carried_out, forecast, model_settings
+from infoscape.api.long_jobs import carried_out, forecast, model_settings, settle_device
 from infoscape.api.notes import exactly_dependent, too_few_rows
 from infoscape.api.preparation import Question, Table, announce, table_question
 from infoscape.data.gaps import POLICIES
@@ -55,6 +55,7 @@ def landscape(  # type: ignore[misc]
     progress: ProgressOption = "auto",
     store: PathLike | None = None,
     executor: Any = None,
+    device: str = "cpu",
     dry_run: bool = False,
 ) -> Landscape | Forecast:
     """The entropy of every subset of a table's columns up to an order, stored for queries.
@@ -87,12 +88,15 @@ def landscape(  # type: ignore[misc]
         A folder that takes the work as it is done, and then the result. The same call resumes a job that was cut off.
     executor
         A Dask client, or the address of its scheduler, whose workers run the blocks.
+    device
+        "cpu", or "cuda" for an NVIDIA GPU through CuPy. The latter has never been run on a GPU.
     dry_run
         Return a `Forecast` of the subsets, memory, disk and time, instead of running the job.
     """
     check_choice("missing", missing, POLICIES)
     base, seed = checked_base(base), whole_number("random_state", random_state, least=0)
-    runner, table = Runner(n_jobs, progress, store, executor), Table.of(data, categorical, weights)
+    runner = Runner(n_jobs, progress, store, executor, device=device)
+    table = Table.of(data, categorical, weights)
     estimator = chosen(estimator, table.dataset) or Binned()
     question = table_question(table, missing, None if columns is None else table.dataset.lookup.positions(columns))
     n = len(question.roles.members)
@@ -107,6 +111,7 @@ def landscape(  # type: ignore[misc]
             f"With {details.estimator!r} on these columns, a landscape estimates each measure only when asked, so "
             "it has no work to store or share out. Use scan, which takes store= and executor=."
         )
+    settle_device(runner, model, details, order)
     advice = "Use max_order={order}, or scan, which keeps only the best subsets."
     admit = partial(require_place, partial(_demand, model), order, runner, advice)
     if dry_run:

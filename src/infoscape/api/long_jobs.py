@@ -13,8 +13,10 @@ from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset
 from infoscape.engine.budget import Demand
 from infoscape.engine.runner import Runner
-from infoscape.errors import InfoscapeError
+from infoscape.errors import InfoscapeError, notify
 from infoscape.estimators.base import Model
+from infoscape.estimators.binned import Binned
+from infoscape.estimators.gpu_limits import GPU_MODELS, gpu_obstacle
 from infoscape.lattice.ranks import MOST_SUBSETS
 from infoscape.results.details import Details
 from infoscape.results.encoding import encode_dataset, encode_details, encode_name
@@ -26,6 +28,21 @@ from infoscape.results.scans import Hits
 Result = TypeVar("Result", bound=Landscape | Hits)
 
 
+def settle_device(
+    runner: Runner, model: Model, details: Details, order: int, is_chosen: bool = False, obstacle: str | None = None
+) -> None:
+    """A job for a GPU moves to the CPU if the kernels do not take its shape, or if the caller knows an `obstacle`."""
+    if not runner.on_gpu:
+        return
+    if not isinstance(model, GPU_MODELS):
+        raise InfoscapeError(
+            f"device='cuda' takes Binned, Gaussian and Copula, not {details.estimator!r}. Use device='cpu'."
+        )
+    if obstacle := obstacle or gpu_obstacle(model, order, is_chosen):
+        notify(f"This job runs on the CPU, since the GPU has no kernel for {obstacle}.")
+        runner.device = "cpu"
+
+
 def forecast(demand: Demand, admit: Callable[[], object], seconds: Callable[[], float], runner: Runner) -> Forecast:
     """`admit` raises if the job cannot fit, and `seconds` times it for one core."""
     obstacle = None
@@ -33,6 +50,7 @@ def forecast(demand: Demand, admit: Callable[[], object], seconds: Callable[[], 
         admit()
     except InfoscapeError as refusal:
         obstacle = str(refusal)
+    runner.device = "cpu"  # only its time can be sampled wherever this runs
     with runner:
         threads = runner.cluster.threads if runner.cluster else runner.threads
         duration = seconds() / threads if demand.subsets <= MOST_SUBSETS else math.inf
@@ -48,7 +66,9 @@ def carried_out(
     if runner.store is None:
         with runner:
             return compute()
-    with runner.store.claimed(settings()), runner:
+    # Counts are the same on any device. Other estimates differ by round-off, which a job must not mix.
+    device = runner.device if runner.on_gpu and not isinstance(details.estimator, Binned) else None
+    with runner.store.claimed(settings() | {"device": device}), runner:
         if runner.store.is_finished:
             result = cast(Result, restored(runner.store.folder))
             announce(result.notes[len(details.notes) :])

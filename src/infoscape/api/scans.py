@@ -6,7 +6,7 @@ from typing import Any, Literal, overload
 
 from infoscape.api.cohort_findings import PlannedCohort
 from infoscape.api.findings import PlannedScan
-from infoscape.api.long_jobs import carried_out, forecast
+from infoscape.api.long_jobs import carried_out, forecast, settle_device
 from infoscape.api.subset_jobs import Request, require_support
 from infoscape.engine.budget import require_place
 from infoscape.engine.runner import ProgressOption, Runner
@@ -52,6 +52,7 @@ def scan(  # type: ignore[misc]
     progress: ProgressOption = "auto",
     store: PathLike | None = None,
     executor: Any = None,
+    device: str = "cpu",
     dry_run: bool = False,
 ) -> Hits | Forecast:
     """Evaluate a measure on every subset of some orders, keeping only the best.
@@ -90,7 +91,7 @@ def scan(  # type: ignore[misc]
     missing
         "available" gives each subset its own complete rows.
     """
-    request, runner = Request.among(locals()), Runner(n_jobs, progress, store, executor)
+    request, runner = Request.among(locals()), Runner(n_jobs, progress, store, executor, device=device)
     setup = request.setup()
     model, wholes = setup.model, setup.wholes()
     if setup.by_irreducibility and (
@@ -100,6 +101,8 @@ def scan(  # type: ignore[misc]
             "rank_by='irreducibility' needs rows, direction='highest', and three variables with the target. "
             "It does not apply to a cohort."
         )
+    obstacle = "cohorts" if setup.cohort else "ranking by irreducibility" if setup.by_irreducibility else None
+    settle_device(runner, model, setup.details, setup.orders[-1], subsets is not None, obstacle)
     plan = PlannedCohort(setup, setup.cohort, wholes) if setup.cohort else PlannedScan(setup, wholes)
 
     def admit() -> None:

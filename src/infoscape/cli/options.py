@@ -220,18 +220,21 @@ class Running:
         A folder that takes the work as it is done, and then the result. The same command resumes.
     scheduler
         The address of a Dask scheduler, whose workers run the job.
+    device
+        cuda runs the job on an NVIDIA GPU, through CuPy. That has never been tried on a GPU.
     dry_run
         Print the subsets, memory, disk and an estimate of the time, without running the job.
     """
 
     store: Path | None = None
     scheduler: str | None = None
+    device: Literal["cpu", "cuda"] = "cpu"
     dry_run: Flag = False
 
     def keywords(self, output: "Output") -> dict[str, Any]:
         if self.store and output.out and self.store.resolve() == output.out.resolve():
             raise InfoscapeError("A finished --store is already a saved result. Leave --out out.")
-        return {"store": self.store, "executor": self.scheduler, "dry_run": self.dry_run}
+        return {"store": self.store, "executor": self.scheduler, "device": self.device, "dry_run": self.dry_run}
 
 
 @Parameter(name="*", group="Output")

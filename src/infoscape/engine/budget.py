@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import psutil
 
-from infoscape.engine.runner import MOST_UNMAPPED_BYTES, Runner
+from infoscape.engine.runner import GPU_CORES, MOST_UNMAPPED_BYTES, Runner
 from infoscape.errors import InfoscapeError
 from infoscape.files.maps import free_bytes
 from infoscape.lattice.ranks import MOST_SUBSETS
@@ -60,7 +60,7 @@ def require_fit(
 
 def require_place(demand_at: Callable[[int], Demand], order: int, runner: Runner, advice: str) -> Demand:
     """As `require_fit`, for a job that can take a store and a cluster. A cluster may grow, so its time has no limit."""
-    threads = math.inf if runner.cluster else runner.threads
+    threads = math.inf if runner.cluster else GPU_CORES if runner.on_gpu else runner.threads
     if runner.store:
         return require_fit(lambda k: demand_at(k).stored(), order, threads, advice, runner.store.room())
     if (demand := demand_at(order)).obstacle(threads) is None:

@@ -52,10 +52,10 @@ class Cluster:
         return max(1, min(len(self._client.nthreads()), int(seconds / BATCH_SECONDS)))
 
     def results(
-        self, job: Job, tallies: Iterator[Tally], sink: Sink | None, advance: Callable[[float], None]
+        self, job: Job, tallies: Iterator[Tally], sink: Sink | None, advance: Callable[[float], None], device: str
     ) -> Iterator[Part]:
         try:
-            for tally, batch, future in self._submitted(job, tallies, merges=sink is None):
+            for tally, batch, future in self._submitted(job, tallies, sink is None, device):
                 if future is not None:
                     _take(tally, batch, future.result(), sink)
                     advance(tally.seconds * batch.size)
@@ -84,13 +84,15 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise InfoscapeError(f"Cannot reach a Dask scheduler at {self._executor!r}: {error}.") from error
 
-    def _submitted(self, job: Job, tallies: Iterator[Tally], merges: bool) -> Iterator[tuple[Tally, Block, Any]]:
+    def _submitted(
+        self, job: Job, tallies: Iterator[Tally], merges: bool, device: str
+    ) -> Iterator[tuple[Tally, Block, Any]]:
         """Batches in order, each with its future, while later ones are under way. A finished pass has no future."""
         parcel, pending = None, self._pending
         for tally, batch in self._batches(job, tallies, merges):
             future = None
             if batch.size:
-                parcel = parcel or self._send(job)
+                parcel = parcel or self._send(job, device)
                 arguments, rank = (parcel, tally.key, batch.start, batch.stop, tally.size, merges), next(self._ranks)
                 future = self._client.submit(run_batch, *arguments, pure=False, priority=-rank)
             pending.append((tally, batch, future))
@@ -113,10 +115,10 @@ class Cluster:
                 left = left.part(batch.stop, left.stop)
                 yield tally, batch
 
-    def _send(self, job: Job) -> str:
+    def _send(self, job: Job, device: str) -> str:
         if not self._parcels:
             self._client.register_plugin(Janitor())
-        parcel = Parcel(job, self._sent, self._parcels[-1] if self._parcels else None, self._has_store)
+        parcel = Parcel(job, self._sent, self._parcels[-1] if self._parcels else None, self._has_store, device)
         self._parcels.append(parcel_prefix(self._client.id) + uuid.uuid4().hex)
         try:
             self._client.register_plugin(parcel, name=self._parcels[-1])

@@ -10,6 +10,7 @@ from infoscape.engine.runner import Runner
 from infoscape.engine.tables import EntropyTables
 from infoscape.estimators.base import Estimates, Model
 from infoscape.kernels.faces import over_faces, over_members
+from infoscape.lattice.arrays import beside
 from infoscape.lattice.forms import Form, Formula, Layer
 from infoscape.lattice.ranks import Array, Block, binomials
 
@@ -42,7 +43,7 @@ def shared_evaluator(tables: EntropyTables, formula: Formula, runner: Runner) ->
     def evaluate(block: Block) -> Estimates:
         estimates, maximum = tables.of_block(block), None
         if formula.maximum and rivals is not None:
-            maximum = _gather(rivals, formula.maximum.size, block, take_maximum=True)
+            maximum = beside(gather(rivals, formula.maximum.size, block, take_maximum=True), estimates.values)
         top = estimates.values
         values = formula.combine(linear(block, top), maximum, divisor(block, top) if divisor else None)
         return estimates._replace(values=tables.model.settle(values))
@@ -75,14 +76,18 @@ def _tabulated(compute: Callable[[Block], Array], whole: Block, runner: Runner) 
     table = runner.scratch((whole.size,))
 
     def keep(block: Block) -> None:
-        table[block.span] = compute(block)
+        table[block.span] = beside(compute(block), table)
 
     runner.run(keep, whole, pass_seconds(whole.order))
     return table
 
 
-def _gather(values: Array, size: int, block: Block, take_maximum: bool = False) -> Array:
+def gather(values: Array, size: int, block: Block, take_maximum: bool = False) -> Array:
     """Sum or maximise values of single members, or of faces, over each subset of a block."""
+    if not isinstance(values, np.ndarray):
+        from infoscape.engine.gpu import gather_on_card
+
+        return gather_on_card(values, size, block, take_maximum)
     if size == 1:
         return over_members(values, block.first(), block.size, take_maximum)
     return over_faces(values, binomials(block.n, block.order), block.first(), block.size, take_maximum)
@@ -131,7 +136,8 @@ class _FormOverLattice:
             factor, values = own(block.span)
             if below is None:
                 return factor * values
-            return _gather(below.values, size - 1, block) * below.factor / times_counted + factor * values
+            faces = beside(gather(below.values, size - 1, block), values)
+            return faces * below.factor / times_counted + factor * values
 
         if below is None and not (Layer(size) in self.form and Layer(size, True) in self.form):
             return own(whole.span)
@@ -139,13 +145,14 @@ class _FormOverLattice:
 
     def __call__(self, block: Block, entropies: Array) -> Array:
         # In place, since these passes are a good part of a quick scan.
-        parts = [_times(factor, _gather(values, size, block)) for size, (factor, values) in self.lower.items()]
+        gathered = ((factor, gather(values, size, block)) for size, (factor, values) in self.lower.items())
+        parts = [_times(factor, beside(sums, entropies)) for factor, sums in gathered]
         for factor, values in _layers(self.form, self.order, entropies):
             if parts and abs(factor) == 1:
                 (np.add if factor > 0 else np.subtract)(parts[0], values, out=parts[0])
             else:
                 parts.append(factor * values)
-        total, *others = parts or [np.zeros(block.size)]
+        total, *others = parts or [np.zeros_like(entropies[0])]
         for other in others:
             total += other
         if self.constant:

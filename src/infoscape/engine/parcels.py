@@ -56,7 +56,7 @@ class _Unpacker(pickle.Unpickler):
 class Parcel(distributed.WorkerPlugin):  # type: ignore[misc]
     """As a plugin, it reaches each worker once, even one that joins or restarts later."""
 
-    def __init__(self, job: Job, sent: list[object], previous: str | None, maps_tables: bool) -> None:
+    def __init__(self, job: Job, sent: list[object], previous: str | None, maps_tables: bool, device: str) -> None:
         """`sent` is the data of the parcels up to `previous`. It gains that of this one."""
         buffer = io.BytesIO()
         packer = _Packer(buffer, sent)
@@ -64,7 +64,7 @@ class Parcel(distributed.WorkerPlugin):  # type: ignore[misc]
         packer.dump(fresh := list(packer.fresh.values()))
         sent += fresh
         self._data, self._previous, self._maps_tables = buffer.getvalue(), previous, maps_tables
-        self._version = __version__
+        self._version, self._device = __version__, device
 
     def setup(self, worker: Any) -> None:
         self._worker, self._lock = worker, threading.RLock()
@@ -80,7 +80,8 @@ class Parcel(distributed.WorkerPlugin):  # type: ignore[misc]
             job, _ = self._opened()
             self._cursor = self._cursor or Cursor(job)
             folder = Path(self._worker.local_directory) if self._maps_tables else None
-            work = self._cursor.at(key, Runner(self._worker.state.nthreads, progress=False, scratch_folder=folder))
+            runner = Runner(self._worker.state.nthreads, progress=False, scratch_folder=folder, device=self._device)
+            work = self._cursor.at(key, runner)
         parts = map(work, blocks_of(job.passes[key].whole.part(start, stop), size))
         return [Heap(job.merged, parts).total()] if merges else list(parts)
 

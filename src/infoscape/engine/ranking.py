@@ -10,6 +10,7 @@ import numpy as np
 from infoscape.engine.jobs import Heap, Part
 from infoscape.engine.sweep import Reduce, Stage
 from infoscape.estimators.base import Estimates
+from infoscape.lattice.arrays import on_host
 from infoscape.lattice.ranks import Array, Block
 
 SIGNS = {"highest": 1.0, "lowest": -1.0}
@@ -46,8 +47,8 @@ class _Bar:
             above = indices[kept > cut]
             indices = np.append(above, indices[kept == cut][: self._top - len(above)])
         if len(indices):
-            self._note(block, scores[indices])
-        return indices
+            self._note(block, on_host(scores[indices]))
+        return on_host(indices)
 
     def _note(self, block: Block, scores: Array) -> None:
         with self._lock:
@@ -84,7 +85,7 @@ class Ranker(NamedTuple):
             scores = values * rows if self.by_evidence and rows is not None else values
             if self.skip_undersampled and alone is not None and (undersampled := estimates.undersampled()).any():
                 scores = np.where(undersampled, np.nan, scores)
-            part = [np.array([np.count_nonzero(np.isnan(scores))])]
+            part = [np.array([int(np.count_nonzero(np.isnan(scores)))])]
             for sign, bar in bars:
                 signed = scores if sign > 0 else -scores
                 part.append(self._hits(block, estimates, signed, bar.contenders(block, signed)))
@@ -102,8 +103,8 @@ class Ranker(NamedTuple):
     def _hits(self, block: Block, estimates: Estimates, scores: Array, indices: Array) -> Array:
         if not len(indices):
             return _NO_HITS
-        hits, chosen = np.empty(len(indices), _HIT), estimates.part(indices)
-        hits["index"], hits["score"], hits["value"] = block.start + indices, scores[indices], chosen.values
+        hits, chosen = np.empty(len(indices), _HIT), estimates.part(indices).on_host()
+        hits["index"], hits["score"], hits["value"] = block.start + indices, on_host(scores[indices]), chosen.values
         hits["rows"], hits["undersampled"] = self.n_rows if chosen.rows is None else chosen.rows, chosen.undersampled()
         return hits
 

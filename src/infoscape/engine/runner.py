@@ -14,8 +14,10 @@ import numpy as np
 from infoscape.engine.jobs import Cursor, Job, Part, Pass, Sink, Tally, Work, blocks_of
 from infoscape.engine.progress import Progress
 from infoscape.engine.progress import ProgressOption as ProgressOption
-from infoscape.errors import InfoscapeError, whole_number
+from infoscape.errors import InfoscapeError, check_choice, whole_number
+from infoscape.estimators.base import Model
 from infoscape.files.folders import PathLike
+from infoscape.files.libraries import needing
 from infoscape.files.maps import Shape, scratch_array
 from infoscape.files.stores import Store
 from infoscape.lattice.ranks import Array, Block
@@ -30,6 +32,11 @@ BLOCK_SECONDS = 0.02
 MOST_BLOCK_VALUES = 2**18
 SHORTEST_SHARED_SECONDS = 0.001
 MOST_UNMAPPED_BYTES = 2**26
+
+DEVICES = "cpu", "cuda"
+MOST_GPU_BLOCK_VALUES = 2**24
+GPU_CORES = 200
+"""What a GPU is taken to be worth. It is a guess, which only sizes blocks and refuses endless jobs."""
 
 
 # Once glibc has freed a buffer this large, it keeps the memory of a block's arrays for the next block.
@@ -52,7 +59,13 @@ class Runner:
         store: PathLike | None = None,
         executor: Any = None,
         scratch_folder: Path | None = None,
+        device: str = "cpu",
     ) -> None:
+        check_choice("device", device, DEVICES)
+        self.device = device
+        """Where the sweeps of a job run. A cluster's workers have the GPUs, and its client needs none."""
+        if self.on_gpu and executor is None:
+            _require_gpu()
         self._progress, self.threads = Progress(progress), thread_count(n_jobs)
         self.store = None if store is None else Store(store)
         self.cluster = None if executor is None else _cluster(executor, has_store=store is not None)
@@ -80,14 +93,34 @@ class Runner:
     def is_watched(self) -> bool:
         return self._progress.wanted is not False
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.device == "cuda"
+
+    def placed(self, model: Model) -> Model:
+        """The model whose estimates lie on this runner's device."""
+        if not self.on_gpu:
+            return model
+        from infoscape.estimators.gpu_models import on_gpu
+
+        return on_gpu(model)
+
     def block_size(self, of: Pass) -> int:
         """Equal blocks, in a number that threads share evenly. It ignores the threads, so that they change nothing."""
+        if self.on_gpu and of.whole.order > 1:  # single columns are few, and null copies run one by one
+            most = MOST_GPU_BLOCK_VALUES * 2 // max(2, of.width)
+            return max(1, min(most, int(GPU_CORES * BLOCK_SECONDS / of.seconds)))
         largest = max(1, min(MOST_BLOCK_VALUES * 2 // max(2, of.width), int(BLOCK_SECONDS / of.seconds)))
         shares = next((n for n in (16, 8, 4, 2) if of.whole.size * of.seconds >= 2 * n * SHORTEST_SHARED_SECONDS), 0)
         return -(-of.whole.size // (shares * -(-of.whole.size // (largest * shares)))) if shares else largest
 
     def scratch(self, shape: Shape) -> Array:
-        """An array of floats for a table that may be large."""
+        """An array of floats for a table that may be large. On a GPU it lies on the card, if it fits."""
+        if self.on_gpu:
+            from infoscape.engine.gpu import table_on_card
+
+            if (table := table_on_card(shape)) is not None:
+                return table
         if self.scratch_folder is None or 8 * math.prod(shape) <= MOST_UNMAPPED_BYTES:
             return np.empty(shape)
         return scratch_array(self.scratch_folder, shape)
@@ -103,7 +136,7 @@ class Runner:
     def results(self, job: Job, sink: Sink | None = None) -> Iterator[Part]:
         """What each pass reduces to. Only the blocks that the store lacks are run."""
         if self.cluster:
-            return self.cluster.results(job, self._tallies(job, self.store), sink, self._progress.advance)
+            return self.cluster.results(job, self._tallies(job, self.store), sink, self._progress.advance, self.device)
         return self.results_here(job, sink, self.store)
 
     def results_here(self, job: Job, sink: Sink | None, store: Store | None) -> Iterator[Part]:
@@ -151,7 +184,7 @@ class Runner:
             tally.add(stop, part)
 
     def _mapped(self, function: Callable[[Block], Result], whole: Block, size: int, seconds: float) -> Iterator[Result]:
-        blocks, is_serial = blocks_of(whole, size), self.threads == 1 or whole.size <= size
+        blocks, is_serial = blocks_of(whole, size), self.threads == 1 or whole.size <= size or self.on_gpu
         results = map(function, blocks) if is_serial else self._threaded(function, blocks)
         for start, result in zip(range(whole.start, whole.stop, size), results, strict=True):
             self._progress.advance(seconds * min(size, whole.stop - start))
@@ -166,6 +199,12 @@ class Runner:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _require_gpu() -> None:
+    with needing("cupy-cuda13x", "device='cuda'"):
+        from infoscape.engine.gpu import require_card
+    require_card()
 
 
 def _cluster(executor: Any, has_store: bool) -> "Cluster":

@@ -166,7 +166,8 @@ class Sweep:
     def evaluators(self, runner: Runner, name: str | None = None) -> Iterator[Evaluate]:
         """Each order's lower tables are filled when it is reached. With a `name`, a store keeps the long ones."""
         self.model.share = runner.share
-        tables = EntropyTables(self.model, dict(self.stored))
+        model = runner.placed(self.model)
+        tables = EntropyTables(model, dict(self.stored))
         for whole, held in zip(self.wholes, self._tables_held, strict=True):
             formula = self.measure.formula(whole.order, self.has_target)
             tables = tables.keeping(held | set(self.stored))
@@ -175,6 +176,6 @@ class Sweep:
             for order in sorted(held - set(tables.stored)):
                 tables.fill(order, runner, order == whole.order, name and f"{name}-table-{order}")
             if self._needs(whole) is None:
-                yield direct_evaluator(self.model, formula)
+                yield direct_evaluator(model, formula)
             else:
                 yield shared_evaluator(tables, formula, runner)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from infoscape.engine.runner import Runner
 from infoscape.estimators.base import Estimates, Model
 from infoscape.files.stores import Store
 from infoscape.kernels.faces import relabelled_ranks
+from infoscape.lattice.arrays import beside, on_host
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Array, Block, binomials
 
@@ -45,7 +46,7 @@ class EntropyTables:
         """With a `name`, a long table goes into the runner's store, so that it need not be filled twice."""
         model, whole = self.model, Block.whole(self.n, order)
         seconds, n_rows = model.seconds(whole, None), 1 + bool(model.roles.target)
-        if name and runner.store and whole.size * seconds >= SHORTEST_RECORDED_SECONDS:
+        if name and runner.store and not runner.on_gpu and whole.size * seconds >= SHORTEST_RECORDED_SECONDS:
             table, sink = _recorded(runner.store, name, (n_rows + model.counts_cells, whole.size), whole, _span, False)
             job = Job.of_one_pass(name, Pass(whole, seconds), lambda block: [_stacked(model, block)], summed)
             next(runner.results_here(job, sink, runner.store))
@@ -54,9 +55,9 @@ class EntropyTables:
 
             def compute(block: Block) -> None:
                 estimates = model.entropies(block)
-                table[:n_rows, block.span] = estimates.values
-                if len(table) > n_rows:
-                    table[n_rows, block.span] = estimates.alone
+                table[:n_rows, block.span] = beside(estimates.values, table)
+                if len(table) > n_rows and estimates.alone is not None:
+                    table[n_rows, block.span] = beside(estimates.alone, table)
 
             runner.run(compute, whole, seconds)
         self.stored[order] = Estimates(table[:n_rows], alone=table[n_rows] if len(table) > n_rows else None)
@@ -69,12 +70,13 @@ class EntropyTables:
 def entropies_in_column_order(model: Model, order: int, runner: Runner) -> tuple[Array, float]:
     """The entropies of an order ranked as the dataset orders its columns, and the mean share of lone rows."""
     whole, name, n_rows = Block.whole(len(model.roles.members), order), f"entropy-{order}", model.dataset.n_rows
-    if runner.store and whole.size > MOST_SCATTERED_VALUES:
-        model = model.in_column_order()  # scattered writes would thrash a file that outgrows memory
+    # Scattered writes would thrash a file that outgrows memory, or hold up a GPU. A store has one order for any device.
+    if whole.size > MOST_SCATTERED_VALUES if runner.store else runner.on_gpu:
+        model = model.in_column_order()
 
-    def work(block: Block) -> Part:
-        values, _, alone = model.entropies(block)
-        return [values[0], np.array([0 if alone is None else round(float(alone.sum()) * n_rows)])]
+    def work(placed: Model, block: Block) -> Part:
+        values, _, alone = placed.entropies(block)
+        return [on_host(values[0]), np.array([0 if alone is None else round(float(alone.sum()) * n_rows)])]
 
     places = _column_places(model, order)
     if runner.store:
@@ -82,7 +84,8 @@ def entropies_in_column_order(model: Model, order: int, runner: Runner) -> tuple
     else:
         table = np.empty(whole.size)
         sink = _writer(table, places)
-    job = Job.of_one_pass(name, Pass(whole, model.seconds(whole, None)), work, summed)
+    passes = [Pass(whole, model.seconds(whole, None))]
+    job = Job(name, passes, lambda _, where: iter([partial(work, where.placed(model))]), summed)
     (total,) = runner.results(job, sink)
     return table, int(total[-1][0]) / n_rows / whole.size
 

@@ -10,6 +10,7 @@ import numpy as np
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.errors import InfoscapeError
+from infoscape.lattice.arrays import on_host
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.measures import Measure
 from infoscape.lattice.ranks import Block
@@ -30,6 +31,9 @@ class Estimates(NamedTuple):
 
     def part(self, span: slice | Array) -> "Estimates":
         return Estimates(self.values[..., span], *(None if array is None else array[span] for array in self[1:]))
+
+    def on_host(self) -> "Estimates":
+        return Estimates(on_host(self.values), *(None if array is None else on_host(array) for array in self[1:]))
 
     def undersampled(self) -> Array:
         return np.zeros(self.values.shape[-1], bool) if self.alone is None else self.alone > MOST_ALONE

@@ -1,8 +1,10 @@
 """Entropies from the counts of cells, by whichever kernel suits a block."""
 
 import copy
+from collections.abc import Callable
 from functools import cached_property
 from itertools import compress
+from typing import cast
 
 import numpy as np
 
@@ -10,10 +12,11 @@ from infoscape.data.columns import Array, Column
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import Estimates, Model
-from infoscape.estimators.layouts import Counted, PlainLayout, Variable
+from infoscape.estimators.layouts import Counted, PlainLayout, Sums, Variable
 from infoscape.estimators.partition_layout import PartitionLayout
 from infoscape.estimators.plane_layout import MOST_PLANE_LEVELS, PlaneLayout
 from infoscape.kernels.cell_terms import CellTerms, cell_terms, entropy_bits, terms_of, write_entropies
+from infoscape.lattice.arrays import beside
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Block
 
@@ -72,7 +75,7 @@ class CountModel(Model):
         return PartitionLayout(self.counted, self._counts, self._postings_starts)
 
     @cached_property
-    def _given_sum(self) -> int:
+    def given_sum(self) -> int:
         sizes = np.bincount(self.counted.given.codes, self.dataset.weights).astype(np.int64)
         return int(terms_of(self._terms, sizes).sum())
 
@@ -86,26 +89,35 @@ class CountModel(Model):
     def seconds(self, block: Block, n_terms: int | None) -> float:
         return self._cheapest(block, n_terms)[0] * 1e-9
 
-    def entropies(self, block: Block) -> Estimates:
-        masks = np.ones((1 + bool(self.roles.target), block.order + 1), bool)
+    def entropy_masks(self, order: int) -> Array:
+        """The whole table, and the members alone if there is a target."""
+        masks = np.ones((1 + bool(self.roles.target), order + 1), bool)
         masks[1:, -1] = False
-        sums, alone, _ = self._cheapest(block, None)[1].sums(block, masks)
+        return masks
+
+    def entropies(self, block: Block) -> Estimates:
+        sums, alone, _ = self._cheapest(block, None)[1].sums(block, self.entropy_masks(block.order))
         n_rows, values = self.dataset.n_rows, np.empty(sums.shape)
         for row, out in zip(sums[::-1], values, strict=True):
-            write_entropies(row, self._given_sum, n_rows, self._terms.scale, out)
+            write_entropies(row, self.given_sum, n_rows, self._terms.scale, out)
         return Estimates(values, alone=alone / n_rows)
 
     def forms(self, block: Block, terms: Terms) -> Estimates:
+        return self.forms_by(lambda masks: self._cheapest(block, len(masks))[1].sums(block, masks), block, terms)
+
+    def forms_by(self, sums_of: Callable[[Array], Sums], block: Block, terms: Terms) -> Estimates:
+        """`sums_of` counts the block under some masks."""
         # The kernels start from the whole table, and the condition alone ends the list.
         whole = np.ones(block.order + 1, bool)
         is_whole = terms.masks[:, : block.order + bool(self.roles.target)].all(axis=1)
         masks = np.vstack([whole, terms.masks[~is_whole], ~whole])
         weights = np.column_stack([terms.weights[:, is_whole].sum(axis=1), terms.weights[:, ~is_whole]])
-        sums, alone, rows = self._cheapest(block, len(masks))[1].sums(block, masks)
+        sums, alone, rows = sums_of(masks)
         with np.errstate(invalid="ignore", divide="ignore"):
-            values = np.einsum("ft,tm->fm", weights, entropy_bits(sums[-1] - sums[:-1], rows, self._terms.scale))
+            entropies = entropy_bits(sums[-1] - sums[:-1], rows, self._terms.scale)
+            values = np.einsum("ft,tm->fm", beside(weights, sums), entropies)
             share = np.where(rows, alone / rows, 1)
-        return Estimates(values, None if self.shares_entropies else np.asarray(rows, np.int64), share)
+        return Estimates(values, None if self.shares_entropies else cast(Array, rows).astype(np.int64), share)
 
     def local(self, terms: Terms) -> Array:
         members, target, given, weights, table = self.counted

@@ -1,7 +1,7 @@
 """Gaussian entropies of subsets, which may hold labels and gaps."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from infoscape.estimators.base import Estimates, Model
 from infoscape.estimators.layouts import Variable
 from infoscape.estimators.moments import Mixture, Scores, corrections, with_infinities
 from infoscape.kernels.complete_rows import complete_counts, complete_entropies
-from infoscape.kernels.schur import listed_entropies, run_entropies
+from infoscape.kernels.schur import Moments, listed_entropies, run_entropies
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Block
 
@@ -66,14 +66,21 @@ class GaussianModel(Model):
         return with_infinities(values)
 
     def entropies(self, block: Block) -> Estimates:
-        if block.chosen is not None:
-            return super().entropies(block)
-        joint = self._run(self.roles.given, block)[None]
+        return self.entropies_by(_of_part, block) if block.chosen is None else super().entropies(block)
+
+    def entropies_by(self, of_part: Callable[[Moments, int, Block], Array], block: Block) -> Estimates:
+        """`of_part` gives one stratum's entropies, each subset joined by a number of the last columns."""
+
+        def run(fixed: tuple[int, ...]) -> Array:
+            labels = tuple(j for j in fixed if self._is_label[j])
+            return self.shared_mixture(labels).entropies(lambda part: of_part(part, len(fixed) - len(labels), block))
+
+        joint = run(self.roles.given)[None]
         if self.roles.target:
-            joint = np.vstack([joint, self._run(self.roles.fixed, block)])
+            joint = np.vstack([joint, run(self.roles.fixed)])
         if len(numeric := tuple(j for j in self.roles.target if not self._is_label[j])) < len(self.roles.target):
-            np.maximum(self._run(numeric + self.roles.given, block) if numeric else joint[0], joint[1], out=joint[1])
-        return Estimates(joint - self.given_entropy if self.roles.given else joint)
+            np.maximum(run(numeric + self.roles.given) if numeric else joint[0], joint[1], out=joint[1])
+        return Estimates(joint - self.given_entropy.item() if self.roles.given else joint)
 
     def forms(self, block: Block, terms: Terms) -> Estimates:
         members, masks = block.subsets(), self.roles.column_masks(terms.masks)
@@ -107,11 +114,6 @@ class GaussianModel(Model):
     @cached_property
     def given_entropy(self) -> Array:
         return self._joint(np.array([self.roles.given]), np.ones((1, len(self.roles.given)), bool))[0]
-
-    def _run(self, fixed: tuple[int, ...], block: Block) -> Array:
-        labels = tuple(j for j in fixed if self._is_label[j])
-        of_part = partial(run_entropies, n_fixed=len(fixed) - len(labels), first=block.first(), count=block.size)
-        return self.shared_mixture(labels).entropies(of_part)
 
     def _joint_alone(self, columns: Array, masks: Array) -> tuple[Array, Array]:
         used, places = np.unique(columns, return_inverse=True)
@@ -186,6 +188,10 @@ class GaussianModel(Model):
             self._estimator._scaled(column, counts).take(codes, out=values[place], mode="clip")
             offsets[place] = self._estimator._offset(column, counts) if with_offsets else 0
         return Scores(values, offsets, weights)
+
+
+def _of_part(moments: Moments, n_fixed: int, block: Block) -> Array:
+    return run_entropies(moments, n_fixed, block.first(), block.size)
 
 
 def _equal_rows(array: Array) -> list[Array]:

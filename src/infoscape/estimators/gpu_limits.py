@@ -2,7 +2,7 @@
 
 from infoscape.estimators.base import Model
 from infoscape.estimators.counting import CountModel, EscortModel
-from infoscape.estimators.gaussian import GaussianModel
+from infoscape.estimators.gaussian_model import GaussianModel
 from infoscape.kernels.cuda import MOST_KEYS, SHARED_BYTES
 
 GPU_MODELS = CountModel, EscortModel, GaussianModel

@@ -8,7 +8,7 @@ import numpy as np
 
 from infoscape.estimators.base import Estimates, Model
 from infoscape.estimators.counting import CountModel
-from infoscape.estimators.gaussian import GaussianModel
+from infoscape.estimators.gaussian_model import GaussianModel
 from infoscape.estimators.gpu_checks import Sample, differ, require_same
 from infoscape.estimators.gpu_layouts import CellLayout, TripleLayout
 from infoscape.kernels.cell_terms import entropy_bits
@@ -63,7 +63,7 @@ class GpuCountModel(_GpuModel[CountModel]):
     def forms(self, block: Block, terms: Terms) -> Estimates:
         if not block.order:
             return self.host.forms(block, terms)
-        estimates, sample = self.host.forms_by(self._cells.sums, block, terms), Sample(block)
+        estimates, sample = self.host.forms_by(partial(self._cells.sums, block), block, terms), Sample(block)
         # The terms are exact, but a sum of very many may round, by the order in which they are added.
         return _checked(estimates, sample, self.host.forms(sample.block, terms), TOLERANCE)
 
@@ -82,15 +82,18 @@ class GpuGaussianModel(_GpuModel[GaussianModel]):
         """By the identity of the host's moments, which are kept so that it stays theirs."""
 
     def entropies(self, block: Block) -> Estimates:
-        return self.host.entropies_by(partial(self._of_part, block))
+        return self.host.entropies_by(self._of_part, block)
 
-    def _of_part(self, block: Block, moments: Moments, n_fixed: int) -> Array:
+    def _of_part(self, moments: Moments, n_fixed: int, block: Block) -> Array:
         if id(moments) not in self._uploaded:
             self._uploaded[id(moments)] = moments, Moments(*(cupy.asarray(a, float, "C") for a in moments))
         entropies, sample = block_entropies(self._uploaded[id(moments)][1], n_fixed, block), Sample(block)
         fixed = np.arange(len(moments.offsets) - n_fixed, len(moments.offsets))
         columns = np.array([[*members, *fixed] for members in sample.block.subsets()])
-        found, (expected,) = sample.taken(entropies), listed_entropies(moments, columns, np.ones_like(columns[:1], bool))
+        found, (expected,) = (
+            sample.taken(entropies),
+            listed_entropies(moments, columns, np.ones_like(columns[:1], bool)),
+        )
         if differ(found, expected, TOLERANCE).any():
             conditions = np.array([_condition(moments.covariance[np.ix_(each, each)]) for each in columns])
             require_same("an entropy", found, expected, TOLERANCE + ROUND_OFF * conditions)

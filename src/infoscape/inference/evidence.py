@@ -7,8 +7,9 @@ import math
 
 import numpy as np
 
+from infoscape.engine.evaluation import gather
 from infoscape.estimators.base import Estimates, Estimator, Model
-from infoscape.kernels.faces import over_members
+from infoscape.lattice.arrays import beside
 from infoscape.lattice.measures import Measure
 from infoscape.lattice.ranks import Array, Block
 
@@ -38,17 +39,17 @@ class Evidence:
         statistic = values * (sign * 2 * math.log(2) * (self._rows if rows is None else rows))
         if not self._varies:
             return statistic
-        freedom = self._freedom(block)
+        freedom = self._freedom(block, values)
         return chi_squared_score(statistic + freedom * (1 - sign * self._is_biased), freedom)
 
-    def _freedom(self, block: Block) -> Array:
+    def _freedom(self, block: Block, like: Array) -> Array:
         """That of the test of independence: between subset and target, or else among the members."""
-        cells = np.exp(self._summed(np.log(self._levels), block))
-        own = 0 if self._roles.target else self._summed(self._levels - 1, block)
+        cells = np.exp(self._summed(np.log(self._levels), block, like))
+        own = 0 if self._roles.target else self._summed(self._levels - 1, block, like)
         return np.maximum(1, np.rint(cells - 1 - own) * self._factor)
 
     @staticmethod
-    def _summed(values: Array, block: Block) -> Array:
+    def _summed(values: Array, block: Block, like: Array) -> Array:
         if block.chosen is not None:
-            return values[block.subsets()].sum(axis=1)
-        return over_members(values, block.first(), block.size, False)
+            return beside(values[block.subsets()].sum(axis=1), like)
+        return gather(beside(values, like), 1, block)

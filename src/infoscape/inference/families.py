@@ -17,6 +17,7 @@ from infoscape.engine.sweep import Reduce, Sweep
 from infoscape.estimators.base import Estimates
 from infoscape.inference.evidence import Evidence
 from infoscape.inference.replicates import Replicates, at_least
+from infoscape.lattice.arrays import beside, on_host
 from infoscape.lattice.measures import Measure
 from infoscape.lattice.ranks import Array, Block
 
@@ -50,10 +51,13 @@ class _Scale(NamedTuple):
         scores = self.evidence.scores(block, estimates, SIGNS[side[1]])
         if (widths := self.widths.get(side)) is None:
             return scores
-        return (scores - widths[0][block.span]) / widths[1][block.span]
+        middle, width = (beside(each[block.span], scores) for each in widths)
+        return (scores - middle) / width
 
     def of(self, whole: Block) -> Reduce:
-        return lambda block, estimates: [self.scores((whole, name), block, estimates) for name in self.directions]
+        return lambda block, estimates: [
+            on_host(self.scores((whole, name), block, estimates)) for name in self.directions
+        ]
 
     def merged(self, parts: Sequence[Part]) -> Part:
         return joined(parts)
@@ -82,15 +86,17 @@ class _Tracer(NamedTuple):
             np.full(len(tail.indices), np.nan),
             (tail.indices >= block.start) & (tail.indices < block.stop),
         )
-        of_hits[is_here] = scores[tail.indices[is_here] - block.start]
+        of_hits[is_here] = on_host(scores[tail.indices[is_here] - block.start]) if is_here.any() else np.nan
         if self.skips_undersampled and estimates.alone is not None:
             scores[estimates.undersampled()] = np.nan
-        high = np.sort(scores[scores >= bars.min(initial=np.inf)])
-        return [
-            np.fmax.reduce(scores, initial=-np.inf, keepdims=True),
-            of_hits,
-            len(high) - np.searchsorted(high, bars),
-        ]
+        high = np.sort(on_host(scores[scores >= bars.min(initial=np.inf)]))
+        return [np.array([_largest(scores)]), of_hits, len(high) - np.searchsorted(high, bars)]
+
+
+def _largest(scores: Array) -> float:
+    """NaN does not count."""
+    largest = float(scores.max())
+    return float(np.where(np.isnan(scores), -np.inf, scores).max()) if np.isnan(largest) else largest
 
 
 def _traces(parts: Iterable[Part]) -> tuple[Array, Part, Part]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from infoscape.engine.budget import MOST_SECONDS
 from infoscape.engine.jobs import Heap, Job, Merge, Part, Pass, Work
-from infoscape.engine.runner import Runner
+from infoscape.engine.runner import GPU_CORES, Runner
 from infoscape.engine.sweep import Reducer, Sweep
 from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import Estimator, Model
@@ -42,7 +42,7 @@ def repeated(
 
 
 def _expect(count: int, seconds: float, runner: Runner) -> None:
-    if count * seconds / runner.threads > MOST_SECONDS and not runner.cluster:
+    if count * seconds / (GPU_CORES if runner.on_gpu else runner.threads) > MOST_SECONDS and not runner.cluster:
         raise InfoscapeError(f"{count:,} permutations would take over {MOST_SECONDS // 86400} days. Use fewer.")
     runner.expect(count * seconds)
 
@@ -76,6 +76,7 @@ class Replicates:
         """Repeat a sweep on each copy, as a job. `summary` makes a copy's part from those of its orders."""
         seconds, n_orders = sweep.demand().seconds + self._drawing_seconds + OVERHEAD_SECONDS, len(sweep.wholes)
         _expect(self.count, seconds, runner)
+        device = runner.device  # the functions below must not hold the runner
 
         def works_of(index: int, first: int, inner: Runner) -> Iterator[Work]:
             copy = Sweep(self.copy(np.random.default_rng([self.seed, index])), sweep.measure, sweep.wholes)
@@ -87,7 +88,7 @@ class Replicates:
 
         def whole_copy(index: int) -> Part:
             job = Job(name, sweep.passes, partial(works_of, index), reducer.merged)
-            return summary(list(Runner(1, progress=False).results(job)))
+            return summary(list(Runner(1, progress=False, device=device).results(job)))
 
         def whole_copies(block: Block) -> Part:
             return merged([whole_copy(index) for index in range(block.start, block.stop)])

@@ -89,8 +89,8 @@ class Formula:
         values = linear if maximum is None else linear - maximum
         if divisor is None:
             return values
-        ratio: Array = np.divide(values, divisor, out=np.zeros_like(values), where=divisor > 0)
-        return ratio
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(divisor > 0, values / divisor, 0.0)
 
     def from_terms(self, forms: Array) -> Array:
         """The formula's values from those of the forms in `terms`."""

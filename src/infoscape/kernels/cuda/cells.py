@@ -56,7 +56,7 @@ def cell_sums(table: Table, strata: Array, n_strata: int, subsets: Array, mask: 
 def _has_new_prefix(subsets: Value, index: Value, first: Value) -> Value:
     if index == first:
         return True
-    for slot in range(1, int32(len(subsets))):
+    for slot in range(1, int32(len(subsets))):  # noqa: SIM110 (a kernel has no `any`)
         if subsets[slot, index] != subsets[slot, index - 1]:
             return True
     return False

@@ -128,7 +128,7 @@ def _count_triples(
     mid_low = start + index - binomials[3, high]
     mid = highest_member(binomials, 2, mid_low, high)
     low = int32(mid_low - binomials[2, mid])
-    with_target, without, alone = int64(0), int64(0), 0
+    with_target, without, alone = int64(0), int64(0), int32(0)
     for cell in range(CELLS):
         table[_at(LEVELS, 0, cell)] = 0
     for stratum in range(int32(len(closes))):
