@@ -110,13 +110,13 @@ class _Jit:
             block.shared = Checked(garbage(block.shared_bytes // np.dtype(dtype).itemsize, dtype))
         return block.shared
 
-    def shfl_down_sync(self, mask, value, step):
+    def shfl_xor_sync(self, mask, value, step):
         thread = getcurrent()
         first = thread.number - thread.number % self.warpsize
-        warp, source = range(first, first + self.warpsize), thread.number + int(step)
+        warp = range(first, first + self.warpsize)
         thread.block.offers[thread.number] = value
         thread.parent.switch(warp)
-        value = thread.block.offers[source] if source in warp else value
+        value = thread.block.offers[thread.number ^ int(step)]
         thread.parent.switch(warp)
         return value
 

@@ -94,7 +94,7 @@ def _add_up(out: Value, which: Value, index: Value, value: Value) -> None:
     """Add the values of all threads. Sums wrap, so a negative one survives as unsigned."""
     step = jit.warpsize >> 1
     while step > 0:
-        value += jit.shfl_down_sync(0xFFFFFFFF, value, uint32(step))
+        value += jit.shfl_xor_sync(0xFFFFFFFF, value, step)
         step >>= 1
     if int32(jit.threadIdx.x) & (jit.warpsize - 1) == 0:
         jit.atomic_add(out, (which, index), uint64(value))
