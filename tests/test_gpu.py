@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import warnings
-from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -29,7 +28,8 @@ COUNTS = {"estimator": "binned", "categorical": True}
 
 @pytest.fixture(scope="module", autouse=True)
 def gpu():
-    with nullcontext() if IS_REAL else simulated_gpu():
+    # Without CuPy's pool, each array is an allocation whose bounds compute-sanitizer knows.
+    with sys.modules["cupy"].cuda.using_allocator(None) if IS_REAL else simulated_gpu():
         yield
 
 

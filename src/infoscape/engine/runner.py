@@ -202,7 +202,7 @@ class Runner:
 
 
 def _require_gpu() -> None:
-    with needing("cupy-cuda13x", "device='cuda'"):
+    with needing("cupy-cuda13x[ctk]", "device='cuda'"):
         from infoscape.engine.gpu import require_card
     require_card()
 
