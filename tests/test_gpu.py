@@ -74,8 +74,8 @@ def test_binned_entropies_are_the_same_bits_on_random_shapes(seed):
 @pytest.mark.parametrize("shared_slots", [0, 4096])
 def test_keys_that_would_overflow_are_renumbered(shared_slots, monkeypatch):
     monkeypatch.setattr("infoscape.kernels.cuda.cells.MOST_SHARED_SLOTS", shared_slots)
-    table = np.tile(np.random.default_rng(0).permuted(np.tile(np.arange(16), (13, 1)), axis=1).T, (2, 1))
-    table[16:24, :12] = table[16:24, 11::-1]
+    table = np.tile(np.random.default_rng(0).permuted(np.tile(np.arange(17), (13, 1)), axis=1).T, (2, 1))
+    table[17:24, 12] = table[1:8, 12]
     assert_as_on_cpu(isc.scan, table, "entropy", 12, **COUNTS)
 
 

@@ -62,6 +62,8 @@ def test_every_kernel_compiles(launches, architecture, is_small, monkeypatch):
         result = transpiled(kernels[name], types, is_small)
         source = "".join(f"#include <{header}>\n" for header in cupy._core.core._cupy_header_list)
         options = cupy._core.core.assemble_cupy_compiler_options(result.options)
+        if hasattr(cupy._core.core, "add_cupy_include_dirs"):  # from CuPy 14.3
+            options = cupy._core.core.add_cupy_include_dirs(cupy._core.core.add_runtime_include_dirs(options))
         binary, _ = compiler.compile_using_nvrtc(source + result.code, options, architecture)
         assert result.func_name.encode() in binary
 
