@@ -96,7 +96,7 @@ def landscape(  # type: ignore[misc]
     check_choice("missing", missing, POLICIES)
     base, seed = checked_base(base), whole_number("random_state", random_state, least=0)
     runner = Runner(n_jobs, progress, store, executor, device=device)
-    table = Table.of(data, categorical, weights)
+    table = Table.of(data, categorical, weights, share=runner.share)
     estimator = chosen(estimator, table.dataset) or Binned()
     question = table_question(table, missing, None if columns is None else table.dataset.lookup.positions(columns))
     n = len(question.roles.members)
