@@ -53,6 +53,22 @@ def missing_cells(rng):
     return with_target(members, target)
 
 
+def mostly_zeros(rng):
+    return with_target(genotypes(rng, 1500, 20), rng.lognormal(size=1500) * (rng.random(1500) < 0.1))
+
+
+def uneven_spread(rng):
+    members = rng.random((2000, 10)) < 0.15
+    return with_target(members, rng.normal(size=2000) * np.where(members[:, 0], 4, 1))
+
+
+def beside_a_correlate(rng, is_risk):
+    members = rng.normal(size=(3000, 3))
+    members[:, 1] = 0.8 * members[:, 0] + 0.6 * members[:, 1]
+    target = 2 * members[:, 0] ** 2 - 2 + rng.logistic(size=3000)
+    return with_target(members, target > 0 if is_risk else target)
+
+
 def additive_risk(rng):
     members = genotypes(rng, 1500, 6)
     return with_target(members, rng.random(1500) < expit(1.2 * members[:, :2].sum(axis=1) - 1.7))
@@ -74,7 +90,14 @@ NULL_DESIGNS = {
     "a continuous common cause, given": common_cause,
     "missing cells": missing_cells,
 }
-ADDITIVE_DESIGNS = {"additive effects on a risk": additive_risk, "additive effects on a trait": additive_trait}
+ADDITIVE_DESIGNS = {
+    "additive effects on a risk": additive_risk,
+    "additive effects on a trait": additive_trait,
+    "a trait that is 90% zeros": mostly_zeros,
+    "a trait whose spread follows a column": uneven_spread,
+    "a curved trait, and a correlate of its cause": partial(beside_a_correlate, is_risk=False),
+    "a curved risk, and a correlate of its cause": partial(beside_a_correlate, is_risk=True),
+}
 
 
 def null_run(design, seed):

@@ -10,11 +10,13 @@ import threading
 import time
 import warnings
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
 from inputs import correlated, genotypes
+from workloads import CALLS, TABLES
 
 import infoscape as isc
 from infoscape.engine import jobs
@@ -165,13 +167,7 @@ def large():
 
 
 def forecast():
-    digits, table, numbers = isc.read("example:digits").to_numpy(), genotypes(600), correlated(1000, 26)
-    lowest = {"top": 1, "direction": "lowest", "estimator": "copula"}
-    workloads = {
-        "A": lambda **where: isc.landscape(digits, 5, estimator=isc.Binned(bins=17), **where),
-        "B": lambda **where: isc.scan(table, "synergy", 3, target=600, n_jobs=1, **where),
-        "C": lambda **where: isc.scan(numbers, "o_information", range(3, 27), **lowest, **where),
-    }
+    workloads = {name: partial(CALLS[name], TABLES[name](), n_jobs=1 if name == "B" else None) for name in "ABC"}
     print("| workload | estimate | measured | ratio | the dry run takes |\n|---|---|---|---|---|")
     for name, call in workloads.items():
         call()

@@ -128,7 +128,7 @@ def test_a_rare_value_keeps_a_bin(rare):
         (lambda: isc.landscape(XOR, 2).value("entropy", [0, 0]), "named twice"),
         (lambda: isc.landscape(XOR, 2).value("entropy", "z"), "Unknown column 'z'"),
         (lambda: isc.landscape(XOR, 2).top("entropy", 2, direction="up"), "Unknown direction"),
-        (lambda: isc.landscape(np.tile(XOR, 40), 12), r"subsets, which need .* GB .* max_order=\d"),
+        (lambda: isc.landscape(np.tile(XOR, 40), 12), r"subsets, which need .* [GTP]B .* max_order=\d"),
         (lambda: isc.scan(np.tile(XOR, 300), "entropy", 40), r"about 10\^\d+ subsets.* orders up to \d"),
         (lambda: isc.scan(XOR, "o_info"), "Did you mean 'o_information'"),
         (lambda: isc.scan(XOR, "synergy"), "target="),

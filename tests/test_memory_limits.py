@@ -4,7 +4,8 @@ import infoscape as isc
 
 
 @pytest.mark.parametrize(
-    ("membership", "file"), [("0::/batch/job", "batch/memory.max"), ("4:memory:/job", "memory/job/memory.limit_in_bytes")]
+    ("membership", "file"),
+    [("0::/batch/job", "batch/memory.max"), ("4:memory:/job", "memory/job/memory.limit_in_bytes")],
 )
 def test_a_job_is_refused_within_a_control_group(membership, file, tmp_path, monkeypatch, rng):
     (tmp_path / file).parent.mkdir(parents=True)

@@ -127,7 +127,7 @@ def test_a_zip_of_one_table_is_unpacked(tmp_path):
 
 def test_a_table_beyond_memory_is_refused_before_it_is_parsed(read, monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=10**8))
-    with pytest.raises(isc.InfoscapeError, match="GB of memory"):
+    with pytest.raises(isc.InfoscapeError, match="128 MB of memory"):
         read(gzip.compress(b"1,2,3,4\n" * 2_000_000, 1))
 
 

@@ -114,7 +114,7 @@ def test_null_designs_are_rarely_rejected(design, monkeypatch):
     assert np.sum([calibration.null_run(design, seed) for seed in range(30)], axis=0).max() <= 5
 
 
-@pytest.mark.parametrize("design", calibration.ADDITIVE_DESIGNS)
+@pytest.mark.parametrize("design", list(calibration.ADDITIVE_DESIGNS)[:2])
 def test_additive_effects_are_synergy_but_no_interaction(design, rng):
     assert np.sum([calibration.additive_run(design, seed) for seed in range(15)], axis=0).max() <= 3
     table, roles = calibration.ADDITIVE_DESIGNS[design](rng)
@@ -155,15 +155,42 @@ def test_the_top_term_of_a_binary_target_is_that_of_logistic_regression(rng):
     assert stats.chi2.isf(result.p_irreducible, 1) == pytest.approx(deviance(a, b) - deviance(a, b, a * b), abs=0.01)
 
 
-def test_the_top_term_of_a_trait_is_that_of_analysis_of_variance(rng):
+def test_the_top_term_of_a_trait_is_that_of_a_weighted_analysis_of_variance(rng):
     a, b = rng.integers(0, 3, (2, 900))
     y = 0.3 * (a + b) + 0.4 * (a == b) + rng.normal(size=900)
-    additive, full = (
-        np.linalg.lstsq(design, y) for design in (np.hstack([np.eye(3)[a], np.eye(3)[b, 1:]]), np.eye(9)[3 * a + b])
-    )
-    f_test = stats.f.sf((additive[1] / full[1] - 1).item() * (900 - 9) / 4, 4, 900 - 9)
+    cells, mains = np.eye(9)[3 * a + b], np.hstack([np.eye(3)[a], np.eye(3)[b]])
+
+    def misfits(design, weights=1.0):
+        roots = np.sqrt(weights) * np.ones(900)
+        return y - design @ np.linalg.lstsq(design * roots[:, None], y * roots)[0]
+
+    within = misfits(cells)
+    usual, own = within @ within / (900 - 9), cells @ (misfits(mains) ** 2 @ cells / cells.sum(axis=0))
+    weights = np.minimum(1, usual / own)
+    f_test = stats.f.sf(weights @ (misfits(mains, weights) - within) ** 2 / usual / 4, 4, 900 - 9)
     result = isc.significance({"a": a, "b": b, "y": y}, "synergy", target="y", permutations=1)
-    assert np.log10(result.p_irreducible) == pytest.approx(np.log10(f_test), abs=0.3)
+    assert np.log10(result.p_irreducible) == pytest.approx(np.log10(f_test), abs=0.2)  # ranks are tried too
+
+
+@pytest.mark.parametrize("design", list(calibration.ADDITIVE_DESIGNS)[2:])
+def test_no_interaction_comes_from_zeros_spread_or_bins(design):
+    assert sum(calibration.additive_run(design, seed)[-1] for seed in range(12)) <= 2
+
+
+def test_jointly_normal_columns_have_no_interaction(rng):
+    tables = (rng.normal(size=(30_000, 3)) + rng.normal(size=(30_000, 1)) for _ in range(6))
+    hits = (isc.scan(table, "o_information", 3, rank_by="irreducibility").table for table in tables)
+    assert np.median([table["p_irreducible"][0] for table in hits]) > 0.1
+
+
+@pytest.mark.parametrize("is_risk", [False, True])
+def test_an_interaction_of_correlated_columns_survives_finer_bins(rng, is_risk):
+    a, b, c, noise = rng.normal(size=(4, 3000))
+    b = 0.5 * a + b
+    y = a * a + 0.6 * a * b + noise
+    table = {"a": a, "b": b, "c": c, "y": y > 1 if is_risk else y}
+    best = isc.scan(table, "synergy", target="y", rank_by="irreducibility").table.iloc[0]
+    assert (best["subset"], best["p_irreducible_familywise"] < 1e-4) == (("a", "b"), True)
 
 
 def test_ranking_by_irreducibility_prefers_a_weak_interaction(rng):

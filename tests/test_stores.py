@@ -189,10 +189,10 @@ def test_a_full_disk_keeps_finished_work(unfinished, failing):
 def test_memory_and_disk_are_counted_first(tmp_path, monkeypatch, rng):
     table = rng.integers(0, 2, (100, 40))
     monkeypatch.setattr("infoscape.engine.budget.free_bytes", lambda _: 10**14)
-    with pytest.raises(isc.InfoscapeError, match=r"GB of memory.*With store="):
+    with pytest.raises(isc.InfoscapeError, match=r"TB of memory.*With store="):
         isc.landscape(table, 16)
     monkeypatch.setattr(Store, "room", lambda _: 10**6)
-    with pytest.raises(isc.InfoscapeError, match=r"GB of disk.*max_order=4"):
+    with pytest.raises(isc.InfoscapeError, match=r"TB of disk.*Free some space.*max_order=4"):
         isc.landscape(table, 16, store=tmp_path / "store")
     assert not list(tmp_path.iterdir())
 

@@ -54,3 +54,13 @@ def whole_number(what: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InfoscapeError(f"{what} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def in_largest_unit(amount: float, units: dict[str, float]) -> str:
+    name = next((name for name, unit in units.items() if amount >= unit), list(units)[-1])
+    value = amount / units[name]
+    return f"{value:,.{int(value < 10)}f} {name}"
+
+
+def in_bytes(amount: float) -> str:
+    return in_largest_unit(amount, {"TB": 1e12, "GB": 1e9, "MB": 1e6, "kB": 1e3, "bytes": 1}) if amount else "none"

@@ -1,15 +1,23 @@
-"""Dask starts its workers with glibc returning freed memory at once, so each block would fault in its arrays anew."""
+"""Keep glibc from returning freed memory at once, since each block would then fault in its arrays anew."""
 
 import ctypes
 import os
 import platform
+
+import numpy as np
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 USUAL_THRESHOLD = 2**17
 LARGEST_KEPT_BYTES = 2**25
 
 
+def expect_large_arrays() -> None:
+    """glibc raises its thresholds to the largest array that it has freed, up to a limit."""
+    np.empty(LARGEST_KEPT_BYTES - 2**20, np.uint8)
+
+
 def keep_freed_memory() -> None:
+    """On a Dask worker, which starts with low thresholds fixed."""
     _set_thresholds(2 * LARGEST_KEPT_BYTES, LARGEST_KEPT_BYTES)
 
 

@@ -5,11 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 from infoscape.engine.runner import GPU_CORES, MOST_UNMAPPED_BYTES, Runner
-from infoscape.errors import InfoscapeError
+from infoscape.errors import InfoscapeError, in_bytes
 from infoscape.files.maps import free_bytes
+from infoscape.files.memory import free_memory
 from infoscape.lattice.ranks import MOST_SUBSETS
 
 MOST_SECONDS = 30 * 86400
@@ -36,10 +35,10 @@ class Demand(NamedTuple):
         """Why the job cannot run, if it cannot. `room` is the disk that it may use."""
         if self.subsets > MOST_SUBSETS:
             return "more than can ever be visited"
-        if self.bytes > SURELY_FITS and self.bytes > (free := MEMORY_SHARE * psutil.virtual_memory().available):
-            return f"which need {self.bytes / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB can be used"
+        if self.bytes > SURELY_FITS and self.bytes > (free := MEMORY_SHARE * free_memory()):
+            return f"which need {in_bytes(self.bytes)} of memory, and {in_bytes(free)} can be used"
         if self.disk > room:
-            return f"which need {self.disk / 1e9:,.1f} GB of disk, and {room / 1e9:,.1f} GB are free"
+            return f"which need {in_bytes(self.disk)} of disk, where the store has room for {in_bytes(room)}"
         if self.seconds / threads > MOST_SECONDS:
             return f"which would take about {self.seconds / threads / 86400:,.0f} days (the limit is 30)"
         return None
@@ -62,6 +61,8 @@ def require_place(demand_at: Callable[[int], Demand], order: int, runner: Runner
     """As `require_fit`, for a job that can take a store and a cluster. A cluster may grow, so its time has no limit."""
     threads = math.inf if runner.cluster else GPU_CORES if runner.on_gpu else runner.threads
     if runner.store:
+        if demand_at(order).stored().disk > runner.store.room():
+            advice = f"Free some space, or put the store on another disk. Or: {advice[0].lower()}{advice[1:]}"
         return require_fit(lambda k: demand_at(k).stored(), order, threads, advice, runner.store.room())
     if (demand := demand_at(order)).obstacle(threads) is None:
         return demand

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
+from infoscape.engine.allocator import expect_large_arrays
 from infoscape.engine.jobs import Cursor, Job, Part, Pass, Sink, Tally, Work, blocks_of
 from infoscape.engine.progress import Progress
 from infoscape.engine.progress import ProgressOption as ProgressOption
-from infoscape.errors import InfoscapeError, check_choice, whole_number
+from infoscape.errors import check_choice, whole_number
 from infoscape.estimators.base import Model
 from infoscape.files.folders import PathLike
 from infoscape.files.libraries import needing
@@ -39,8 +40,7 @@ GPU_CORES = 200
 """What a GPU is taken to be worth. It is a guess, which only sizes blocks and refuses endless jobs."""
 
 
-# Once glibc has freed a buffer this large, it keeps the memory of a block's arrays for the next block.
-np.empty(31 * 2**20, np.uint8)
+expect_large_arrays()
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -208,8 +208,6 @@ def _require_gpu() -> None:
 
 
 def _cluster(executor: Any, has_store: bool) -> "Cluster":
-    try:
+    with needing("distributed", "A Dask cluster"):
         from infoscape.engine.cluster import Cluster
-    except ImportError:
-        raise InfoscapeError("A cluster needs Dask. Install it with: pip install distributed") from None
     return Cluster(executor, has_store)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from infoscape.errors import InfoscapeError
+from infoscape.errors import InfoscapeError, in_bytes
 
 FEWEST_BYTES_CHECKED = 10**8
 ADVICE = "Save fewer rows or columns to a new file."
@@ -21,7 +21,7 @@ def free_memory() -> int:
 def require_memory(needed: float) -> None:
     if needed > FEWEST_BYTES_CHECKED and needed > (free := free_memory()):
         raise InfoscapeError(
-            f"Reading it needs {needed / 1e9:,.1f} GB of memory or more, and {free / 1e9:,.1f} GB is free. {ADVICE}"
+            f"Reading it needs {in_bytes(needed)} of memory or more, and {in_bytes(free)} is free. {ADVICE}"
         )
 
 

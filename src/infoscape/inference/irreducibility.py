@@ -1,28 +1,25 @@
 """Whether a set shows more than its own subsets and main effects explain."""
 
-import copy
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
 from infoscape.data.binning import bin_dataset
-from infoscape.data.columns import Column
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.gaps import with_missing_as_level
-from infoscape.data.scores import centred, normal_scores
 from infoscape.engine.runner import Runner
 from infoscape.engine.sweep import Stage
 from infoscape.estimators.base import Estimates
 from infoscape.estimators.binned import automatic_bins
-from infoscape.estimators.layouts import Variable
+from infoscape.inference.contingency import Tables
 from infoscape.inference.evidence import chi_squared_score
-from infoscape.inference.nulls import Null, moved
+from infoscape.inference.nulls import Null
 from infoscape.inference.replicates import repeated
-from infoscape.kernels.interactions import additive_excess, log_linear_excess
 from infoscape.lattice.ranks import Array, Block
 
 CALIBRATIONS = 100
+PROMISING = 0.2
+"""A table with a lower p-value is tested again on finer bins, which can only raise it."""
 WELL_FILLED_ROWS = 20
 MOST_BINS = 5
 """Degrees of freedom multiply with the bins, so fewer find more."""
@@ -51,7 +48,7 @@ class Irreducibility:
 
     def stage(self, whole: Block, runner: Runner) -> Stage:
         """Scores that rank subsets by their evidence of a top-order term."""
-        tables = _Tables(self._raw, self._binned, self._roles, self._is_additive)
+        tables = Tables(self._raw, self._binned, self._roles, self._is_additive)
 
         def evaluate(block: Block) -> Estimates:
             statistic, freedom, rows, _ = tables.excess(block.subsets())
@@ -72,7 +69,7 @@ class Irreducibility:
         """
         used, subsets = np.unique(subsets, return_inverse=True)
         roles = self._roles._replace(members=tuple(np.array(self._roles.members)[used].tolist()))
-        tables = _Tables(self._raw, self._binned, roles, self._is_additive)
+        tables = Tables(self._raw, self._binned, roles, self._is_additive)
         statistic, nominal, rows, emptiest = tables.excess(subsets)
         is_blurred = any(self._raw.columns[j].kind == "continuous" for j in roles.given)
         is_plain = not (self._is_additive or null.has_memory or is_blurred)
@@ -84,8 +81,16 @@ class Irreducibility:
         draws = np.tile(nominal, (CALIBRATIONS, 1))
         if len(doubtful):
             draws[:, doubtful] = list(repeated(on_copy, CALIBRATIONS, seed, len(doubtful) * self.seconds, runner))
+        law = _serial_law if null.is_serial else _exchangeable_law
+
+        def look_again(block: Block) -> None:
+            for index in promising[block.span]:
+                statistic[index] = min(statistic[index], tables.refined_statistic(subsets[index]))
+
         with np.errstate(invalid="ignore", divide="ignore"):
-            chance, p_values = (_serial_law if null.is_serial else _exchangeable_law)(statistic, nominal, draws)
+            promising = np.flatnonzero(law(statistic, nominal, draws)[1] < PROMISING)
+            runner.run(look_again, Block.whole(len(promising), 1), 100 * self.seconds)
+            chance, p_values = law(statistic, nominal, draws)
             return (statistic - chance) / (2 * math.log(2) * rows), np.where(nominal == 0, 1, p_values)
 
 
@@ -106,58 +111,3 @@ def _serial_law(statistic: Array, nominal: Array, draws: Array) -> tuple[Array, 
     middle, upper = np.quantile(np.cbrt(draws), [0.5, 0.9], axis=0)
     spread = np.maximum((upper - middle) / ndtri(0.9), middle * np.sqrt(2 / (9 * nominal)))
     return middle**3, stdtr(len(draws) / 3, (middle - np.cbrt(statistic)) / spread)
-
-
-class _Tables:
-    """The members, the target and the condition as the kernels take them."""
-
-    def __init__(self, raw: Dataset, binned: Dataset, roles: Roles, is_additive: bool) -> None:
-        self._n_members = len(roles.members)
-        target = [roles.target] if roles.target and not is_additive else []
-        self._axes = [*((j,) for j in roles.members), *target, roles.given]
-        self._binned, variables = binned, [_joined(binned, axis) for axis in self._axes]
-        self._codes = np.array([variable.codes for variable in variables], np.int32)
-        self._levels = np.array([variable.levels for variable in variables])
-        self._sloped = [j for j in roles.fixed + roles.members if is_additive and raw.columns[j].kind == "continuous"]
-        """The continuous columns, the target first."""
-        places = {j: place for place, j in enumerate(self._sloped)}
-        self._n_fixed = len(places.keys() & roles.fixed)
-        self._value_rows = np.array([*(places.get(j, -1) for j in roles.members), -1])
-        self._scales = [
-            np.array([_standardised(raw.columns[j], ranked) for j in self._sloped]) for ranked in (False, True)
-        ]
-
-    def moved(self, moves: Mapping[int, Array]) -> "_Tables":
-        tables, binned = copy.copy(self), moved(self._binned, moves)
-        tables._codes, tables._levels = self._codes.copy(), self._levels.copy()
-        for place, axis in enumerate(self._axes):
-            if not moves.keys().isdisjoint(axis):
-                tables._codes[place], tables._levels[place] = _joined(binned, axis)
-        tables._scales = [values.copy() for values in self._scales]
-        for place, position in enumerate(self._sloped):
-            for values in tables._scales if position in moves else ():
-                values[place] = values[place].take(moves[position])
-        return tables
-
-    def excess(self, subsets: Array) -> Array:
-        fixed = np.arange(self._n_members, len(self._levels))
-        axes = np.hstack([subsets, np.broadcast_to(fixed, (len(subsets), len(fixed)))])
-        if not self._sloped:
-            return log_linear_excess(self._codes, self._levels, axes)
-        # An interaction that one of the two scales removes is an artefact of the other, or of an outlier.
-        own, ranked = (
-            additive_excess(self._codes, self._levels, axes, values, self._value_rows, self._n_fixed)
-            for values in self._scales
-        )
-        return np.minimum(own, ranked)
-
-
-def _joined(binned: Dataset, positions: tuple[int, ...]) -> Variable:
-    return Variable.of([binned.columns[j] for j in positions], len(binned))
-
-
-def _standardised(column: Column, ranked: bool) -> Array:
-    is_finite = np.isfinite(column.levels[[0, -1]]).all()
-    levels = centred(column.levels)[0] if is_finite and not ranked else normal_scores(column.counts())
-    values = np.append(levels, 0)[column.codes]
-    return values / (values.std() or 1)

@@ -57,7 +57,7 @@ def _freedom(levels: Array, subset: Array) -> int:
 
 
 @helper
-def _fit_margins(counts: Array, cells: Array, levels: Array, subset: Array, is_additive: bool) -> float:
+def _fit_once(counts: Array, cells: Array, levels: Array, subset: Array, is_additive: bool) -> float:
     """One round over every margin. Returns how far from fitted it found them."""
     misfit, stride = 0.0, len(counts)
     for column in subset[:-1]:
@@ -69,6 +69,14 @@ def _fit_margins(counts: Array, cells: Array, levels: Array, subset: Array, is_a
                 else:
                     misfit = max(misfit, _match_total(counts, cells, range(first, first + span, stride)))
     return misfit
+
+
+@kernel
+def fit_margins(counts: Array, cells: Array, levels: Array, subset: Array, is_additive: bool, tolerance: float) -> None:
+    """Scale fitted `cells` to every margin of the counts, or take every margin's effect out of cell means."""
+    for _ in range(MOST_ROUNDS):
+        if _fit_once(counts, cells, levels, subset, is_additive) < tolerance:
+            return
 
 
 @helper
@@ -89,10 +97,18 @@ def _remove_mean(counts: Array, means: Array, line: range) -> float:
     rows = total = 0.0
     for cell in line:
         rows, total = rows + counts[unsigned(cell)], total + counts[unsigned(cell)] * means[unsigned(cell)]
-    mean = total / max(rows, 1)
+    mean = total / rows if rows > 0 else 0.0
     for cell in line:
         means[unsigned(cell)] -= mean
     return mean * total
+
+
+@kernel
+def deviance(counts: Array, fitted: Array) -> float:
+    statistic = 0.0
+    for cell in range(len(counts)):
+        statistic += 2 * counts[cell] * math.log(counts[cell] / fitted[cell]) if counts[cell] else 0.0
+    return max(statistic, 0)
 
 
 @kernel
@@ -105,13 +121,8 @@ def log_linear_excess(codes: Array, levels: Array, subsets: Array) -> Array:
             continue
         counts, fitted = np.zeros(size), np.ones(size)
         _count(keys, counts)
-        for _ in range(MOST_ROUNDS):
-            if _fit_margins(counts, fitted, levels, subset, False) < COUNT_TOLERANCE:
-                break
-        statistic = 0.0
-        for cell in range(size):
-            statistic += 2 * counts[cell] * math.log(counts[cell] / fitted[cell]) if counts[cell] else 0.0
-        out[0, index], out[1, index] = max(statistic, 0), _freedom(levels, subset)
+        fit_margins(counts, fitted, levels, subset, False, COUNT_TOLERANCE)
+        out[0, index], out[1, index] = deviance(counts, fitted), _freedom(levels, subset)
         out[2, index], out[3, index] = _total_and_least(counts)
     return out
 
@@ -140,7 +151,7 @@ def _dot(x: Array, y: Array) -> float:
 
 
 @helper
-def _remove_slopes(products: Array, means: Array) -> None:
+def _remove_slopes(products: Array, means: Array, residuals: Array) -> None:
     """Adjust the first variable for all later ones, by their slopes within cells."""
     for pivot in range(len(products) - 1, 0, -1):
         for a in range(pivot if products[pivot, pivot] > SQUARES_TOLERANCE else 0):
@@ -149,6 +160,20 @@ def _remove_slopes(products: Array, means: Array) -> None:
                 products[a, b] -= slope * products[pivot, b]
             for cell in range(means.shape[1]):
                 means[a, cell] -= slope * means[pivot, cell]
+            for row in range(residuals.shape[1]):
+                residuals[a, row] -= slope * residuals[pivot, row]
+
+
+@helper
+def _discount(keys: Array, residuals: Array, misfits: Array, usual: float, counts: Array, weights: Array) -> None:
+    """Weigh a cell less than its rows if they lie further from the simpler model than is usual.
+
+    The usual variance alone is fooled by uneven spread and by outliers, and a cell's own by a run of equal values.
+    """
+    for row, key in enumerate(keys):
+        weights[unsigned(max(key, 0))] += residuals[row] ** 2
+    for cell, count in enumerate(counts):
+        weights[cell] = count * usual / max(usual, weights[cell] / max(count, 1) + misfits[cell] ** 2)
 
 
 @kernel
@@ -175,15 +200,17 @@ def additive_excess(
             _around_means(keys, values[sources[a]], counts, means[a], residuals[a])
             for b in range(a + 1):
                 products[a, b] = products[b, a] = _dot(residuals[a], residuals[b])
-        _remove_slopes(products, means)
+        _remove_slopes(products, means, residuals)
         within = max(products[0, 0], SQUARES_TOLERANCE * len(keys))
-        for _ in range(MOST_ROUNDS):
-            if _fit_margins(counts, means[0], levels, subset, True) < SQUARES_TOLERANCE * within:
-                break
-        between = occupied = 0.0
+        freedom, (rows, least), occupied = _freedom(levels, subset), _total_and_least(counts), 0.0
+        for count in counts:
+            occupied += count > 0
+        misfits, weights, between = means[0], np.zeros(size), 0.0
+        fit_margins(counts, misfits, levels, subset, True, SQUARES_TOLERANCE * within)
+        _discount(keys, residuals[0], misfits, within / max(1, rows - occupied - width), counts, weights)
+        fit_margins(weights, misfits, levels, subset, True, SQUARES_TOLERANCE * within)
         for cell in range(size):
-            between, occupied = between + counts[cell] * means[0, cell] ** 2, occupied + (counts[cell] > 0)
-        freedom, (rows, least) = _freedom(levels, subset), _total_and_least(counts)
+            between += weights[cell] * misfits[cell] ** 2
         statistic = max(0, rows - occupied - width + freedom / 2) * math.log1p(between / within)
         out[0, index], out[1, index], out[2, index], out[3, index] = statistic, freedom, rows, least
     return out

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from infoscape.engine.budget import counted
+from infoscape.errors import in_bytes, in_largest_unit
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,20 +36,10 @@ class Forecast:
         lines = [f"subsets  {counted(self.subsets)}"]
         if math.isfinite(self.seconds):
             threads = f"{self.threads:,} thread{'s' * (self.threads > 1)}"
-            lines += [f"memory   {_size(self.memory)}", f"disk     {_size(self.disk)}"]
+            lines += [f"memory   {in_bytes(self.memory)}", f"disk     {in_bytes(self.disk)}"]
             lines += [f"time     about {_duration(self.seconds)} on {threads}"]
         return "\n".join([*lines, self.obstacle] if self.obstacle else lines)
 
 
-def _size(n_bytes: int) -> str:
-    return _in_largest_unit(n_bytes, {"TB": 1e12, "GB": 1e9, "MB": 1e6, "kB": 1e3, "bytes": 1}) if n_bytes else "none"
-
-
 def _duration(seconds: float) -> str:
-    return _in_largest_unit(seconds, {"days": 86400, "h": 3600, "min": 60, "s": 1, "ms": 1e-3})
-
-
-def _in_largest_unit(amount: float, units: dict[str, float]) -> str:
-    name = next((name for name, unit in units.items() if amount >= unit), list(units)[-1])
-    value = amount / units[name]
-    return f"{value:,.{int(value < 10)}f} {name}"
+    return in_largest_unit(seconds, {"days": 86400, "h": 3600, "min": 60, "s": 1, "ms": 1e-3})
