@@ -134,3 +134,21 @@ def test_a_table_beyond_memory_is_refused_before_it_is_parsed(read, monkeypatch)
 def test_examples_can_come_with_their_label():
     assert isc.read("example:iris+target")["target"].value_counts()["setosa"] == 50
     assert isc.read("example:diabetes+target").shape == (442, 11)
+
+
+def test_whole_number_codes_above_fractions_are_a_header(read):
+    values = np.random.default_rng(0).normal(size=(50, 4)).round(3)
+    text = pd.DataFrame(values).to_csv(index=False, header=False)
+    assert read("1001,1002,2005,17\n" + text).columns.tolist() == ["1001", "1002", "2005", "17"]
+    assert read(("1001,1002,2005,17\n" + text).replace("\n", ",\n")).shape == (50, 4)
+    assert read("0,0,0,0\n" + text).shape == (51, 4)
+    assert read("1,0,2,1\n" + text).shape == (51, 4)
+
+
+def test_na_is_a_label_among_declared_words(read):
+    table = read("region,code\nNA,1\nEU,NA\n,2\nNA,1\n", categorical=True)
+    assert table.isna().to_numpy().tolist() == [[False, False], [False, True], [True, False], [False, False]]
+
+
+def test_three_rows_as_r_writes_them(read):
+    assert read('"a" "b"\n"1" 0.5 2\n"2" 0.7 3\n"3" 0.1 4\n').to_dict("list") == {"a": [0.5, 0.7, 0.1], "b": [2, 3, 4]}

@@ -12,6 +12,8 @@ from infoscape.files.dates import as_dates, looks_like_date
 
 JUDGED_CELLS = 500
 GAPS = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "#N/A", "<NA>", "\\N", "?"})
+LABEL_GAPS = GAPS - {"NA"}
+"""Among words that are declared to be labels, NA may be North America or Namibia."""
 GAPS_AMONG_NUMBERS = frozenset(
     {"na", "n.a.", "n/a", "nan", "null", "none", "nil", "missing", ".", "..", "-", "--", "\u2013", "\u2014"}
     | {"#div/0!", "#value!", "#num!", "#ref!", "#null!"}
@@ -64,9 +66,11 @@ def interpret(name: Hashable, texts: Array, decimal: str, place_of: Callable[[in
         elif looks_like_date(sample[0]):
             values = as_dates(name, [*(None if is_gap(cell) else cell for cell in cells), None])
     if values is None:
-        if cells == distinct.tolist():
+        are_words = is_label and any(cell not in GAPS and not looks_numeric(cell) for cell in cells)
+        absent = LABEL_GAPS if are_words else GAPS
+        if cells == distinct.tolist() and absent.isdisjoint(cells):
             return texts
-        values = np.array([*(None if cell in GAPS else cell for cell in cells), None], object)
+        values = np.array([*(None if cell in absent else cell for cell in cells), None], object)
     return values[codes]
 
 

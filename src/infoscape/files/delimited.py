@@ -6,12 +6,12 @@ import re
 import warnings
 from collections.abc import Collection
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from infoscape.errors import InfoscapeError, notify
-from infoscape.files.cells import GAPS, interpret
+from infoscape.files.cells import GAPS, LABEL_GAPS, interpret
 from infoscape.files.choices import Choices, listed
 from infoscape.files.dialects import SPACES, as_utf8, decimal_mark, head_of, rows_of, separated_head
 from infoscape.files.grids import Grid, Layout, filled, find_layout, ragged, turned
@@ -68,6 +68,8 @@ def _read(text: bytes, separator: str, head: Grid, choices: Choices) -> "pd.Data
 def _parsed(text: bytes, separator: str, decimal: str, layout: Layout, as_text: Collection[int]) -> "pd.DataFrame":
     import pandas as pd
 
+    columns = range(len(layout.names))
+    gaps: Any = {j: LABEL_GAPS if j in as_text else GAPS for j in columns} if as_text else GAPS
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -75,13 +77,13 @@ def _parsed(text: bytes, separator: str, decimal: str, layout: Layout, as_text: 
                 io.BytesIO(text),
                 sep=r"\s+" if separator == SPACES else separator,
                 decimal=decimal,
-                names=range(len(layout.names)),
+                names=columns,
                 index_col=False,
                 skiprows=layout.first_row,
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 keep_default_na=False,
-                na_values=sorted(GAPS),
+                na_values=gaps,
                 dtype=dict.fromkeys(as_text, str) or None,
             )
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:

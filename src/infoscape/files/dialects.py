@@ -65,7 +65,9 @@ def separated_head(text: bytes) -> tuple[str, Grid]:
         return best, heads[best]
     spaced = _tried_head(text, SPACES)
     has_numbers = any(looks_numeric(cell) for row in spaced[-3:] for cell in row[:JUDGED_COLUMNS])
-    return (SPACES, spaced) if _evenness(spaced) > 0.8 and has_numbers else ("\t", head_of(text, "\t"))
+    lacks_corner = len(spaced) > 2 and 1 < len(spaced[0]) == len(spaced[1]) - 1  # as R writes it
+    is_even = _evenness(spaced[lacks_corner:]) > 0.8
+    return (SPACES, spaced) if is_even and has_numbers else ("\t", head_of(text, "\t"))
 
 
 def _tried_head(text: bytes, separator: str) -> Grid:

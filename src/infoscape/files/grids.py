@@ -3,16 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from itertools import count, pairwise
+from itertools import count, pairwise, zip_longest
 from typing import NamedTuple
 
 from infoscape.errors import InfoscapeError, listing
-from infoscape.files.cells import is_gap, looks_numeric, mostly_numbers
+from infoscape.files.cells import is_gap, looks_numeric, mostly_numbers, parse_number
 
 Grid = Sequence[Sequence[str]]
 
 JUDGED_COLUMNS = 64
 JUDGED_ROWS = 50
+UNLIKELY = 1e-4
 
 
 class Layout(NamedTuple):
@@ -131,13 +132,25 @@ def _is_header(top: Sequence[str], body: Grid) -> bool:
 
 
 def _is_numbered_header(top: Sequence[str], body: Grid) -> bool:
-    """Evenly rising whole numbers, such as positions or years, that the columns beneath do not resemble."""
+    """Whole numbers, such as positions, years or codes, that the columns beneath do not resemble."""
     start = int(len(top) > 1 and not looks_numeric(top[0]))
-    cells = top[start:]
+    cells = top[start : len(top) - (not top[-1])]  # a line may end in a separator
     if len(cells) < 2 or not all(re.fullmatch(r"\d+", cell) for cell in cells):
         return False
+    if len(set(cells)) == len(cells) and _stand_apart(cells, [row[start:JUDGED_COLUMNS] for row in body]):
+        return True
     steps = {int(right) - int(left) for left, right in pairwise(cells)}
     if len(steps) > 1 or min(steps) < 1:
         return False
     has_fractions = any(re.search(r"[.,]", cell) for row in body for cell in row[start:JUDGED_COLUMNS])
     return len(cells) > 5 or (cells[0] == "0" and (has_fractions or not top[0])) or (len(cells) > 2 and has_fractions)
+
+
+def _stand_apart(codes: Sequence[str], body: Grid) -> bool:
+    """Whether whole numbers head columns of fractions, and mostly lie outside their range."""
+    odds, n_outside = 1.0, 0
+    for code, cells in zip(codes, zip_longest(*body, fillvalue=""), strict=False):
+        values = [value for cell in cells if (value := parse_number(cell.replace(",", "."), ".")) is not None]
+        odds *= (1 + sum(value.is_integer() for value in values)) / (1 + len(values))
+        n_outside += bool(values) and not min(values) <= int(code) <= max(values)
+    return odds < UNLIKELY and 2 * n_outside > min(len(codes), len(body[0]))
