@@ -131,7 +131,9 @@ def test_a_few_drifting_columns_do_not_hide_the_others(rng):
     members[:, :3] = calibration.autoregression(rng, 400, 3)
     members[:, 3:9] += 0.7 * target[:, None]
     hits = isc.scan(np.column_stack([members, target]), "mutual_information", 1, target=16, permutations=199)
-    assert hits.null == "shuffles against the target (circular shifts for 0, 1, 2)"
+    assert hits.null == (
+        "shuffles against the target (circular shifts for 0, 1, 2, whose drift is not taken as evidence)"
+    )
     assert sorted(hits.table.query("p_familywise <= 0.05")["subset"]) == [(j,) for j in range(3, 9)]
 
 
@@ -257,3 +259,15 @@ def test_keywords_may_name_columns_beside_those_tested(rng):
     assert result.value == isc.mutual_information(table["b"], table["d"], weights=table["n"])
     listed = isc.significance(table, "entropy", ["c"], estimator=isc.Binned(bins=[3, 3, 2, 3, 3]), **options)
     assert 0.8 < listed.value <= 1
+
+
+def test_a_table_sorted_by_a_hidden_class_is_shuffled():
+    land = isc.landscape(isc.read("example:iris"), 2)
+    assert land.null == "shuffles"
+    assert land.top("mutual_information", 2)["chance"].max() < 0.12
+
+
+def test_columns_that_jump_at_different_rows_are_still_series():
+    rng = np.random.default_rng(0)
+    steps = 4 * (np.arange(300)[:, None] > [140, 150]) + rng.normal(size=(300, 2))
+    assert isc.landscape(steps, 2).null.startswith("circular shifts")

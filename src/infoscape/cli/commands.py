@@ -61,4 +61,4 @@ def landscape(
     listed = listed or list(range(min(2, highest), highest + 1))
     extremes = pd.concat([land.top(measure, order, top, direction) for order in listed])
     facts = {"measure": measure, "max_order": land.max_order, "subsets": land.n_subsets}
-    show(f"{land.title}, by {measure}", extremes, land, output.format, **facts)
+    show(f"{land.title}, by {measure}, with chance from {land.null}", extremes, land, output.format, **facts)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,24 +12,31 @@ from infoscape.data.scores import normal_scores
 
 LAGS = 5
 LEVEL = 0.002
+EAGER_LEVEL = 0.05
 MOST_ROWS_JUDGED = 20_000
 MOST_CLASSES = 20
 FAR_LAG = 4
 STANDARD_ERRORS = 3
 ROWS_PER_LAG = 10
+MOST_COLUMNS_CUT = 32
+MOST_CUTS = 5
+JUMP_ROWS = 20
+JUMP_ERRORS = 5
 
 
 def unshuffleable(dataset: Dataset, roles: Roles, strata: Array) -> list[int]:
     """The autocorrelated members, unless at most one side of each comparison is, which leaves a shuffle valid.
 
     A table that is merely sorted by a column looks autocorrelated in all that depends on that column, so the others
-    are judged within its classes.
+    are judged within its classes. That column need not be in the table.
     """
     if roles.target and not _autocorrelated(dataset, roles.target, strata, []):
         return []
     keys = roles.target or [j for j in roles.members if _is_sorted(dataset.columns[j])][:1]
     classes = _within(dataset.select(keys).columns, strata)
     found = _autocorrelated(dataset, [j for j in roles.members if j not in keys], classes, keys)
+    if len(found) > 1 and (runs := _hidden_classes(dataset, found[:MOST_COLUMNS_CUT], classes, keys)) is not None:
+        found = _autocorrelated(dataset, found, runs, keys)
     return found if len(found) + bool(keys) > 1 else []
 
 
@@ -46,6 +54,39 @@ def memory_spans(dataset: Dataset, members: tuple[int, ...]) -> Array:
     return (
         np.array([_span(dataset.columns[j]) if j in drifting else 1 for j in members]) if series & drifting else spans
     )
+
+
+def _hidden_classes(dataset: Dataset, positions: Sequence[int], classes: Array, keys: Sequence[int]) -> Array | None:
+    """`classes` split into a few runs of rows, if columns jump together between those and have no memory within."""
+    runs = classes[:MOST_ROWS_JUDGED].astype(np.int64)
+    values = np.array([_residuals(dataset.columns[j], runs, []) for j in positions])
+    bounds = [0, len(runs)]
+    for _ in range(MOST_CUTS):
+        gains = np.concatenate([_gains(values[:, start:stop]) for start, stop in pairwise(bounds)])
+        cut = int(gains.argmax()) + 1
+        if min(abs(cut - bound) for bound in bounds) < JUMP_ROWS:
+            break
+        if sum(map(_jumps_midway, values[:, cut - JUMP_ROWS : cut + JUMP_ROWS])) < 2:
+            break
+        bounds, runs = sorted([*bounds, cut]), 2 * runs + (np.arange(len(runs)) >= cut)
+        if not _autocorrelated(dataset, positions, runs, keys, EAGER_LEVEL):
+            return runs
+    return None
+
+
+def _jumps_midway(window: Array) -> bool:
+    before, after = window.reshape(2, -1)
+    error = math.sqrt((before.var() + after.var()) / len(before))
+    miss = abs(int(_gains(window[None]).argmax()) + 1 - len(before))
+    return miss <= 1 and bool(abs(after.mean() - before.mean()) > JUMP_ERRORS * error)
+
+
+def _gains(values: Array) -> Array:
+    """For a cut after each row: the sum of squares that it explains."""
+    n_rows = values.shape[1]
+    sums, before = np.cumsum(values - values.mean(axis=1, keepdims=True), axis=1), np.arange(1, n_rows + 1)
+    gains: Array = np.square(sums).sum(axis=0) * n_rows / np.maximum(1, before * (n_rows - before))
+    return gains
 
 
 def _wanders(column: Column) -> bool:
@@ -79,10 +120,12 @@ def _within(columns: Sequence[Column], strata: Array) -> Array:
     return strata
 
 
-def _autocorrelated(dataset: Dataset, positions: Sequence[int], classes: Array, keys: Sequence[int]) -> list[int]:
+def _autocorrelated(
+    dataset: Dataset, positions: Sequence[int], classes: Array, keys: Sequence[int], level: float = LEVEL
+) -> list[int]:
     from scipy.special import chdtri
 
-    bar = chdtri(LAGS, LEVEL / max(1, len(positions)))
+    bar = chdtri(LAGS, level / max(1, len(positions)))
     classes = classes[:MOST_ROWS_JUDGED]
     slopes = [_residuals(column, classes, []) for column in dataset.select(keys).columns if column.kind == "continuous"]
     return [j for j in positions if _portmanteau(_residuals(dataset.columns[j], classes, slopes)) > bar]

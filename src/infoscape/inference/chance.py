@@ -19,8 +19,19 @@ USUAL_SECONDS = 0.5
 MOST_SECONDS = 10.0
 
 
+def are_series(dataset: Dataset, members: Sequence[int]) -> bool:
+    return dataset.weights is None and Null(dataset, Roles(tuple(members)), "auto").has_memory
+
+
 def chance_levels(
-    estimator: Estimator, dataset: Dataset, roles: Roles, measure: Measure, subsets: Array, seed: int, runner: Runner
+    estimator: Estimator,
+    dataset: Dataset,
+    roles: Roles,
+    measure: Measure,
+    subsets: Array,
+    is_serial: bool,
+    seed: int,
+    runner: Runner,
 ) -> Array:
     """The mean value of each subset once its columns, the target and the condition are shuffled apart.
 
@@ -33,7 +44,10 @@ def chance_levels(
     if is_too_heavy_to_expand(dataset) and len(subsets) > 1:
         # The cells of a frequency table multiply with each column, so each subset is drawn alone.
         return np.concatenate(
-            [chance_levels(estimator, dataset, roles, measure, subset[None], seed, runner) for subset in subsets]
+            [
+                chance_levels(estimator, dataset, roles, measure, subset[None], is_serial, seed, runner)
+                for subset in subsets
+            ]
         )
     dataset, roles = dataset.narrowed(roles._replace(members=tuple(members.tolist())))
     subsets = np.searchsorted(members, subsets)
@@ -44,7 +58,6 @@ def chance_levels(
         return np.full(len(subsets), np.nan)
     seconds += 5e-8 * len(dataset) * len(roles.columns)
     groups = [*((member,) for member in roles.members), *filter(None, (roles.target, roles.given))]
-    is_serial = dataset.weights is None and not dataset.is_summary and Null(dataset, roles, "auto").has_memory
     rng, draws = np.random.default_rng(seed), []
     for _ in range(int(np.clip(USUAL_SECONDS / seconds, 1, MOST_SHUFFLES))):
         model = estimator.model((_shifted if is_serial else shuffled)(dataset, groups, rng), roles)

@@ -1,6 +1,6 @@
 """Null hypotheses, as ways to move the rows of some columns while the others stay."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from math import comb
@@ -10,6 +10,7 @@ import numpy as np
 
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.gaps import with_missing_as_level
 from infoscape.data.scores import normal_scores
 from infoscape.data.serial import unshuffleable
 from infoscape.data.summaries import independent_summary
@@ -41,13 +42,16 @@ class Null:
         self._dataset, self._roles = dataset, roles
         self._check(name)
         self._classes, self._axes = self._split_condition()
-        self._strata = Variable.of(dataset.select(self._classes).columns, len(dataset)).codes
+        self._strata = strata_of(dataset, self._classes)
         drifting = unshuffleable(dataset, roles, self._strata) if name == "auto" and not dataset.is_summary else []
         if roles.target and 0 < len(drifting) <= MOST_DRIFTING_SHARE * len(roles.members):
             # Shifts have little power against a sorted target, so only the few columns that need them get them.
             steady = tuple(sorted(set(roles.members) - set(drifting)))
             self._movers = [_Mover(steady, name), _Mover(tuple(drifting), "shift")]
-            self._summary = f"shuffles against the target (circular shifts for {listing(dataset.names(drifting))})"
+            self._summary = (
+                f"shuffles against the target (circular shifts for {listing(dataset.names(drifting))}, "
+                "whose drift is not taken as evidence)"
+            )
         else:
             name = ("blocks" if self._shifts_would_meet() else "shift") if drifting else name
             groups = [roles.target] if roles.target and name != "shuffle" else [(j,) for j in roles.members]
@@ -105,7 +109,7 @@ class Null:
         """The given columns that form strata, and those along which rows can be near."""
         columns = {j: self._dataset.columns[j] for j in self._roles.given}
         discrete = [j for j, column in columns.items() if column.kind != "continuous"]
-        sizes = np.bincount(Variable.of([columns[j] for j in discrete], len(self._dataset)).codes)
+        sizes = np.bincount(strata_of(self._dataset, discrete))
         if np.count_nonzero(sizes == 1) > MOST_ALONE * len(self._dataset):
             discrete = [j for j in discrete if not columns[j].is_ordered]
         return discrete, [j for j in columns if j not in discrete]
@@ -132,6 +136,11 @@ class Null:
                 trend = Trend(_scores(dataset, first)[groups.rows], axes[:, groups.rows], self._strata[groups.rows])
             plans.append((groups, trend))
         return plans
+
+
+def strata_of(dataset: Dataset, positions: Iterable[int]) -> Array:
+    """A number for each combination of these columns' values. A gap is one more value."""
+    return Variable.of(with_missing_as_level(dataset.select(positions)).columns, len(dataset)).codes
 
 
 def moved(dataset: Dataset, moves: Mapping[int, Array]) -> Dataset:

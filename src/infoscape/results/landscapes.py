@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import ceil, comb, log2
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from infoscape.engine.values import columns_of_block, estimate_all_members
 from infoscape.errors import InfoscapeError, check_choice, listing, share, whole_number
 from infoscape.estimators.base import MOST_ALONE
 from infoscape.inference.bands import chance_bands
-from infoscape.inference.chance import chance_levels
+from infoscape.inference.chance import are_series, chance_levels
 from infoscape.inference.families import Family, Tail
 from infoscape.lattice.ranks import Block
 from infoscape.results.entropies import Entropies, pieces
@@ -98,6 +99,17 @@ class Landscape(Entropies):
         size = comb(len(self._members), whole_number("order", order) + 1)
         return self._gathered(self._conditional_stream(order), (size, order + 1))
 
+    @property
+    def null(self) -> str:
+        """What the `chance` of `top` comes from, in words."""
+        if self._dataset.is_summary:
+            return "samples from independent normal columns"
+        return "circular shifts, since the rows are autocorrelated" if self._are_series else "shuffles"
+
+    @cached_property
+    def _are_series(self) -> bool:
+        return are_series(self._dataset, self._members)
+
     def top(
         self,
         measure: str,
@@ -121,7 +133,14 @@ class Landscape(Entropies):
             for name, hits in rank_stage(stage, whole_number("n", n), direction, self.rows).hits.items():
                 subsets = np.array(roles.members)[stage.whole.subsets(hits["index"])]
                 chance = chance_levels(
-                    self.estimator, self._dataset, roles, definition, subsets, self.random_state, runner
+                    self.estimator,
+                    self._dataset,
+                    roles,
+                    definition,
+                    subsets,
+                    self._are_series,
+                    self.random_state,
+                    runner,
                 )
                 parts.append(
                     subset_columns(self._dataset, subsets)
