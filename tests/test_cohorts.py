@@ -188,3 +188,11 @@ def test_the_command_line_takes_one_file_or_many(tables, tmp_path, monkeypatch, 
 def test_bad_input(tables, call, message):
     with pytest.raises(isc.InfoscapeError, match=message):
         call(tables)
+
+
+def test_what_is_no_cohort_is_told_how_to_become_one():
+    with pytest.raises(isc.InfoscapeError, match="each subject's rows"):
+        isc.scan([isc.Covariance(np.eye(4), 100)] * 3, "o_information", 3)
+    for options in ({}, {"groups": [0, 1] * 3}):
+        with pytest.raises(isc.InfoscapeError, match=r"pass list\(array\)"):
+            isc.scan(np.zeros((6, 30, 4)), "o_information", 3, **options)

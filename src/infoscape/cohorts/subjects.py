@@ -9,6 +9,7 @@ from infoscape.data.columns import MISSING, Array, Column, make_column
 from infoscape.data.dataset import Names
 from infoscape.data.lags import subject_codes
 from infoscape.data.serial import MOST_ROWS_JUDGED
+from infoscape.data.summaries import Covariance
 from infoscape.data.tables import RawColumn, raw_columns
 from infoscape.errors import InfoscapeError, listing
 
@@ -17,6 +18,8 @@ def holds_tables(data: Any) -> bool:
     """Whether it is a list or a mapping of tables, rather than of rows or columns."""
     items = data.values() if isinstance(data, Mapping) else data if isinstance(data, list | tuple) else ()
     first = next(iter(items), None)
+    if isinstance(first, Covariance):
+        raise InfoscapeError("A cohort needs each subject's rows. Pass those, or one covariance matrix at a time.")
     if isinstance(first, Mapping):
         return any(np.ndim(values) for values in first.values())
     shape = getattr(first, "shape", ())
@@ -34,6 +37,7 @@ class Subjects:
             self.names: list[Hashable] = list(tables)
             self.raw, self.codes = _stacked(tables)
         elif subject is None:
+            raw_columns(data)  # which has the better advice for what is no table at all
             raise InfoscapeError("A cohort is a list of tables, or one table with subject= naming a column.")
         else:
             self.raw = raw_columns(data)

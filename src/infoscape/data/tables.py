@@ -84,6 +84,8 @@ def _array_columns(table: Any, label: str | None) -> list[RawColumn]:
         raise InfoscapeError(
             f"{label or 'The table'} must be an array or frame of rows by columns, "
             f"but this {type(table).__name__} has shape {array.shape}."
+            + " For a cohort of subjects by rows by columns, pass list(array)."
+            * (array.ndim == 3 and label is None)
         )
     return [RawColumn(f"{label}{j}" if label else j, array[:, j]) for j in range(array.shape[1])]
 
