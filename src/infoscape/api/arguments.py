@@ -7,7 +7,7 @@ import numpy as np
 from infoscape.api.preparation import Table
 from infoscape.data.dataset import Dataset, Names, Roles
 from infoscape.data.summaries import Covariance
-from infoscape.data.tables import RawColumn, check_indexes, raw_columns
+from infoscape.data.tables import RawColumn, RawTable, check_indexes, raw_columns
 from infoscape.errors import InfoscapeError
 from infoscape.estimators.base import Share
 
@@ -41,6 +41,25 @@ class Arguments(NamedTuple):
         members, *fixed = (tuple(map(used.index, role)) for role in (members, *fixed))
         roles = Roles.among(dataset, set(members) - set(counts), *fixed)
         return dataset.with_columns(column.as_numbers() for column in dataset.columns), roles, len(raw[0].values)
+
+
+def with_roles_as_columns(data: Any, target: Any, given: Any) -> tuple[Any, Any, Any]:
+    """The same three, once a target or a condition that holds a value for each row has joined the table."""
+    if isinstance(data, Covariance) or not any(map(_may_be_values, (target, given))):
+        return data, target, given
+    check_indexes(data, target, given)
+    raw = RawTable(raw_columns(data))
+    n_own, roles = len(raw), []
+    for label, argument in (("y", target), ("given", given)):
+        if _may_be_values(argument) and len(argument) == len(raw[0].values):
+            argument = [raw[j].name for j in positions_in(raw, n_own, argument, label)]
+        roles.append(argument)
+    return raw, roles[0], roles[1]
+
+
+def _may_be_values(argument: Any) -> bool:
+    """A list may as well name columns, but an array, a series or a frame is taken for its cells."""
+    return bool(getattr(argument, "shape", ()))
 
 
 def positions_in(raw: list[RawColumn], n_own: int, argument: Any, label: str) -> tuple[int, ...]:

@@ -75,6 +75,8 @@ class PlannedScan:
         if null and self._tested_for_interaction:
             runner.device = "cpu"  # the hits are few, and their fits have no kernel for a GPU
             parts = [part | self._irreducibility(tail, null, runner) for part, tail in zip(parts, tails, strict=True)]
+        if setup.by_irreducibility:  # the test may overturn the ranking
+            parts = [_sorted_by(part, "p_irreducible") for part in parts]
         announce(notes)
         names, roles = self.model.dataset.names, self.model.roles
         return Hits(
@@ -182,3 +184,8 @@ class PlannedScan:
         crowding = np.array([len(c.levels) ** self.model.counts_cells / max(1, n_rows - c.n_missing) for c in columns])
         worst = [columns[j].name for j in np.flatnonzero(crowding > BLAMED_RATIO * np.quantile(crowding, 0.25))]
         return f" The fewest rows for each level are in {listing(worst)}." if worst else ""
+
+
+def _sorted_by(columns: dict[str, Array], name: str) -> dict[str, Array]:
+    order = np.argsort(columns[name], kind="stable")
+    return {key: values[order] for key, values in columns.items()}

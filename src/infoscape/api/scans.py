@@ -92,7 +92,7 @@ def scan(  # type: ignore[misc]
         "available" gives each subset its own complete rows.
     """
     request, runner = Request.among(locals()), Runner(n_jobs, progress, store, executor, device=device)
-    setup = request.setup()
+    setup = request.setup(runner.share)
     model, wholes = setup.model, setup.wholes()
     if setup.by_irreducibility and (
         setup.cohort or setup.direction != "highest" or not has_top_term(model.dataset, model.roles, setup.orders[0])

@@ -84,7 +84,7 @@ def search(
     """
     request, runner = Request.among(locals()), Runner(n_jobs, progress)
     searcher = Searcher(method, Searcher.restarts if restarts is None else restarts, sweeps, width)
-    setup = request.setup()
+    setup = request.setup(runner.share)
     if setup.skips_undersampled:
         n, order = len(setup.model.roles.members), setup.orders[-1]
         require_support(setup.model, Block(n, order, 0, min(comb(n, order), PROBED_SUBSETS)))

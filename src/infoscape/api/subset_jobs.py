@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from infoscape.api.arguments import with_roles_as_columns
 from infoscape.api.cohorts import Cohort, cohort_of, for_cohort, settled_direction
+from infoscape.api.conditions import condensed
 from infoscape.api.long_jobs import digest, model_settings
 from infoscape.api.preparation import Question, Table, table_question
+from infoscape.data.tables import check_indexes
 from infoscape.engine.ranking import DIRECTIONS, Ranker
 from infoscape.engine.values import block_of_columns
 from infoscape.errors import InfoscapeError, check_choice, whole_number
-from infoscape.estimators.base import Estimator, Model
+from infoscape.estimators.base import Estimator, Model, Share
 from infoscape.estimators.choice import chosen, for_scan
 from infoscape.estimators.gaussian import Copula
 from infoscape.inference.nulls import NULLS
@@ -117,7 +120,7 @@ class Request:
     def among(cls, arguments: Mapping[str, Any]) -> "Request":
         return cls(**{field.name: arguments[field.name] for field in fields(cls) if field.name in arguments})
 
-    def setup(self) -> Setup:
+    def setup(self, share: Share) -> Setup:
         measure, base = measure_named(self.measure), checked_base(self.base)
         check_choice("direction", self.direction, ("auto", *DIRECTIONS))
         check_choice("null", self.null, NULLS)
@@ -126,15 +129,22 @@ class Request:
         count = None if self.permutations is None else whole_number("permutations", self.permutations or 0, 0)
         design = {name: getattr(self, name) for name in ("subject", "groups", "covariate", "censored")}
         cohort = cohort_of(self.data, self.categorical, self.weights, **design)
-        table = cohort.table if cohort else Table.of(self.data, self.categorical, self.weights)
+        if cohort:
+            table, target, given = cohort.table, self.target, self.given
+        else:
+            check_indexes(self.data, self.weights)
+            data, target, given = with_roles_as_columns(self.data, self.target, self.given)
+            table = Table.of(data, self.categorical, self.weights, share)
         explicit, (asked, subsets) = chosen(self.estimator, table.dataset), self._asked(table)
         if cohort:
-            question = cohort.question(self.missing, asked, self.target, self.given, seed)
+            question = cohort.question(self.missing, asked, target, given, seed)
         else:
-            question = table_question(table, self.missing, asked, self.target, self.given)
+            question = table_question(table, self.missing, asked, target, given)
         if count or self.rank_by == "irreducibility":
             question.expand_rows()
         orders = _checked_orders(question, measure, self.orders if subsets is None else map(len, subsets))
+        if explicit is None and not cohort and measure.is_about_target:
+            question = condensed(question)
         model, details = _bound_model(question, explicit, measure, orders[-1], base, is_cohort=bool(cohort))
         model.needs_offsets = not measure.is_dependence or orders[0] + bool(model.roles.target) < 2
         return Setup(
@@ -196,7 +206,9 @@ def _bound_model(
 def require_support(model: Model, whole: Block) -> None:
     """Refuse an order of which even the best-filled subset, which comes first, is undersampled."""
     if model.counts_cells and model.entropies(whole.sample(PROBED_SUBSETS)).undersampled().all():
+        fixes = ["a lower order"] * (whole.order > 1) + ["fewer columns in given"] * bool(model.roles.given)
         raise InfoscapeError(
             f"{model.dataset.n_rows:,} rows cannot support order {whole.order}: too many are alone in their cell, "
-            "so chance would look like dependence. Use a lower order, or estimator='binned' to count them anyway."
+            f"so chance would look like dependence. Use {', '.join(fixes) or 'columns of fewer levels'}, "
+            "estimator='copula' for monotone dependence, or estimator='binned' to count them anyway."
         )

@@ -65,6 +65,9 @@ class Names:
         self._names = list(names)
         self._positions = {name: position for position, name in enumerate(self._names)}
 
+    def __contains__(self, name: Hashable) -> bool:
+        return name in self._positions
+
     def position(self, key: Any) -> int:
         if isinstance(key, Hashable) and not isinstance(key, bool | np.bool_):
             if key in self._positions:

@@ -133,12 +133,16 @@ class Binned(Estimator):
 
 def automatic_bins(dataset: Dataset, roles: Roles, order: int) -> list[int]:
     supported = min(max(2, int(supported_bins(dataset, roles, order))), MOST_DISCRETE_LEVELS)
-    # Finer bins than this add more noise than resolution to a continuous column.
-    useful = min(supported, max(2, round(dataset.n_rows ** (1 / 3))))
+    useful = min(supported, finest_bins(dataset))
     return [
         useful if column.kind == "continuous" else min(supported, max(useful, len(column.levels)))
         for column in dataset.columns
     ]
+
+
+def finest_bins(dataset: Dataset) -> int:
+    """Finer bins than this add more noise than resolution to a continuous column."""
+    return min(max(2, round(math.cbrt(dataset.n_rows))), MOST_DISCRETE_LEVELS)
 
 
 def supported_bins(dataset: Dataset, roles: Roles, order: int) -> float:

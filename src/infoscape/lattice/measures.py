@@ -56,6 +56,11 @@ class Measure:
     unitless: Callable[[Array], Array] | None = None
     """For a measure with no units: an increasing map from its formula's values to its own."""
 
+    @property
+    def is_about_target(self) -> bool:
+        """Whether a target is what the subset tells about, rather than one more column."""
+        return self.alone is None or self.pairwise
+
     def formula(self, order: int, has_target: bool) -> Formula:
         if order < self.least_order:
             raise InfoscapeError(f"{self.name} needs at least {self.least_order} columns, not {order}.")

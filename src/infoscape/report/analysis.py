@@ -83,9 +83,9 @@ class Analysis:
         self._table = table
         self._keywords = {key: value for key, value in keywords.items() if (key, value) not in DEFAULTS.items()}
         self._plan = Plan(table, self._keywords, budget, max_order)
-        subtitle = f"{self._plan.question.dataset.n_rows:,} rows, {len(self._plan.question.roles.columns):,} columns"
+        subtitle = f"{self._plan.question.dataset.n_rows:,} rows, {len(self._plan.asked.roles.columns):,} columns"
         self._document = Document(title, subtitle, "", code=[f"table = {source}"])
-        self._document.left_out += self._plan.question.notes
+        self._document.left_out += self._plan.asked.notes
         self._results: list[tuple[Search, Hits]] = []
 
     def document(self) -> Document:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from infoscape.api.conditions import condensed
 from infoscape.api.landscapes import MODEST_SUBSETS
 from infoscape.api.preparation import Table, table_question
 from infoscape.data.columns import MOST_DISCRETE_LEVELS
@@ -42,6 +43,7 @@ MOST_LANDSCAPE_ORDER = 6
 BAND_PERMUTATIONS = 39
 MOST_GAPS = 0.8
 ROWS_PER_LABEL = 20
+MOST_NEAR_AXES = 2
 
 Kind = Literal["pairs", "fine", "triples", "interactions", "fine_groups"]
 SUBJECTS = {
@@ -98,13 +100,16 @@ class Plan:
         missing = keywords.get("missing", "available")
         self.question = table_question(own, missing, None, keywords.get("target"), keywords.get("given"))
         self.question.expand_rows()
+        self.asked = self.question
+        """With the conditions as the user named them, where `question` may have scores."""
+        self.question = self.asked if "estimator" in keywords else condensed(self.asked)
         self.is_serial = Null(self.question.dataset, self.question.roles, "auto").is_serial
         self.left_out: list[str] = []
         candidates, extras = self._candidates(max_order)
         self.searches = [search for each in candidates if (search := self._fitted(each, len(candidates)))]
         self.searches += [search for each in extras if (search := self._fitted_if_harmless(each))]
         kept = self._without(self._thin_columns() | self._gappy_columns(), "The landscape")
-        self.landscape_columns = kept and kept + self._names(self.question.roles.fixed)
+        self.landscape_columns = kept and kept + self._names(self.asked.roles.fixed)
         self.landscape_order = self._landscape_order(len(kept or self.question.roles.members))
 
     def _search(self, kind: Kind, measure: str, order: int) -> Search:
@@ -138,6 +143,9 @@ class Plan:
         dataset, roles = self.question.dataset, self.question.roles
         has_continuous = any(dataset.columns[j].kind == "continuous" for j in roles.members + roles.target)
         if not has_continuous or isinstance(self._estimator(pairs), KNN):
+            return []
+        if self.question is not self.asked and len(set(self.asked.roles.given) - set(roles.given)) > MOST_NEAR_AXES:
+            self.left_out.append("Nearest neighbours: no rows are near each other in so many continuous conditions.")
             return []
         searches = [self._search("fine", "mutual_information", pairs.order)]
         kept, order = self._without(self._thin_columns(), "Nearest neighbours"), pairs.order + 1
@@ -272,7 +280,7 @@ class Plan:
 
     def _landscape_order(self, n_members: int) -> int | None:
         """The highest order that the rows support and whose chance band fits, with the fixed columns counted."""
-        dataset, roles = self.question.dataset, self.question.roles
+        dataset, roles = self.asked.dataset, self.asked.roles
         together, best = Roles(roles.columns), None
         for order in range(1 if roles.target else 2, min(n_members, MOST_LANDSCAPE_ORDER) + 1):
             total = order + len(roles.fixed)
