@@ -199,6 +199,21 @@ def test_kl_divergence(rng):
         assert divergence(p[:, [0, 1, 1]], q) == math.inf
 
 
+@pytest.mark.parametrize("mixing", [np.eye(3), [[1, 1, 0], [1, 1.1, 0], [1, 0, 0.1]]])
+def test_kl_divergence_ignores_one_wild_cell(rng, mixing):
+    p, q = rng.normal(size=(2, 2000, 3))
+    same, shifted, wild = p @ mixing, (p + 0.5) @ mixing, q @ mixing
+    wild[0, 0] = 999
+    assert 0 <= isc.kl_divergence(same, wild) < 0.05
+    assert 0 <= isc.kl_divergence(wild, same) < 0.05
+    assert isc.kl_divergence(shifted, wild, base=math.e) == pytest.approx(3 * 0.125, abs=0.08)
+
+
+def test_kl_divergence_of_heavy_tails(rng):
+    p, q = rng.standard_cauchy((2, 2000, 3))
+    assert isc.kl_divergence(p + 1, q, base=math.e) == pytest.approx(3 * math.log(1.25), abs=0.12)
+
+
 def test_kl_divergence_matches_columns_by_name(rng):
     p, q = (pd.DataFrame(bent(rng, 400).round(1), columns=list("abc")) for _ in range(2))
     assert isc.kl_divergence(p[::-1] * 10, q[list("cab")] * 10) == pytest.approx(isc.kl_divergence(p, q), abs=1e-8)
@@ -211,6 +226,19 @@ def test_a_turned_square_is_all_higher_order(rng):
     assert isc.total_correlation_change(square, square @ TURN.T, base=math.e) == pytest.approx(-truth, abs=0.03)
     stretched = np.diag([5, 1e-20]) @ TURN
     assert isc.total_correlation_change(square, matrix=stretched, base=math.e) == pytest.approx(-truth, abs=0.03)
+
+
+def test_a_linear_change_despite_ties(rng):
+    sparse = (rng.random((2000, 2)) < 0.3) * rng.lognormal(size=(2000, 2))
+    assert isc.total_correlation_change(sparse, matrix=np.diag([10, 1e4])) == pytest.approx(0, abs=1e-6)
+    assert isc.total_correlation_change(rng.normal(size=(2000, 2)).round(1), matrix=TURN) == pytest.approx(0, abs=0.05)
+
+
+def test_dependence_among_rare_values_is_not_lost(rng):
+    censored = np.maximum(np.column_stack(normal_pair(rng, 2000, 0.8)) - 2.05, 0)
+    of_indicators = isc.mutual_information(*(censored > 0).T)
+    assert isc.dependence_split(censored).total == pytest.approx(of_indicators, rel=0.35)
+    assert isc.total_correlation_change(censored, rng.permuted(censored, axis=0)) > of_indicators / 2
 
 
 def test_a_gaussian_is_all_second_order(rng):

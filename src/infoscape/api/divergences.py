@@ -9,28 +9,32 @@ import numpy as np
 from infoscape.api.estimation import Estimation
 from infoscape.api.numbers import numeric_question, numeric_rows
 from infoscape.api.preparation import announce
-from infoscape.api.quantities import Options, total_correlation
+from infoscape.api.quantities import Options
 from infoscape.data.columns import Array, make_column
 from infoscape.data.dataset import Roles
 from infoscape.data.tables import RawColumn, raw_columns
 from infoscape.engine.runner import Runner
 from infoscape.engine.values import estimate_all_members
-from infoscape.errors import InfoscapeError, listing, notify
+from infoscape.errors import InfoscapeError, listing, notify, whole_number
 from infoscape.estimators.densities import divergence
 from infoscape.estimators.flows import fewest_rows
 from infoscape.estimators.gaussian import Gaussian
 from infoscape.estimators.rbig import RBIG
+from infoscape.estimators.samples import untied
 from infoscape.estimators.spacings import level_surprises
 from infoscape.results.details import checked_base, details_of
 from infoscape.results.splits import DependenceSplit
+
+SPARSE_SHARE = 0.75
+"""A continuous column is mostly one value when that fills more than this share of the rows."""
 
 
 def dependence_split(data: Any, **options: Unpack[Options]) -> DependenceSplit:
     """Split the total correlation into the part that the covariance implies, and the rest.
 
-    The keywords are those of `total_correlation`. Here "auto" is `RBIG`.
+    The keywords are those of `total_correlation`. Here "auto" is `RBIG`, or `KNN` if the columns are mostly one value.
     """
-    estimation = Estimation(data, "total_correlation", **_with_rbig(options))
+    estimation = _total_correlation(data, options)
     total, model = estimation.quantity(), estimation.model
     dataset, roles = model.dataset.narrowed(model.roles)
     if labels := [column.name for column in dataset.columns if column.is_label and len(column.levels) > 2]:
@@ -59,10 +63,21 @@ def total_correlation_change(
         raise InfoscapeError("Pass either the second representation, or the matrix of a linear map.")
     if matrix is not None:
         return _linear_change(before, matrix, options) / math.log(checked_base(options.get("base", 2)))
-    change = total_correlation(before, **_with_rbig(options)) - total_correlation(after, **_with_rbig(options))
-    if math.isnan(change):
+    first, second = (_total_correlation(table, options).quantity().value for table in (before, after))
+    if math.isnan(change := first - second):
         raise InfoscapeError("Both total correlations are infinite. Leave out copies and derived columns.")
     return change
+
+
+def _total_correlation(data: Any, options: Options) -> Estimation:
+    estimation = Estimation(data, "total_correlation", **_with_rbig(options))
+    dataset = estimation.model.dataset.select(estimation.model.roles.members)
+    # Rotations barely see dependence that lies in the few rows off a point mass. Neighbours do.
+    sparse = [c.counts().max() > SPARSE_SHARE * len(dataset) for c in dataset.columns if c.kind == "continuous"]
+    if options.get("estimator", "auto") == "auto" and any(sparse) and 2 * sum(sparse) >= len(sparse):
+        with_neighbours: Options = {**options, "estimator": "knn"}
+        return Estimation(data, "total_correlation", **with_neighbours)
+    return estimation
 
 
 def _linear_change(before: Any, matrix: Any, options: Options) -> float:
@@ -75,6 +90,10 @@ def _linear_change(before: Any, matrix: Any, options: Options) -> float:
     matrix = _invertible(matrix, len(columns))
     announce(question.notes)
     values = np.array([column.levels[column.codes] for column in columns], float)
+    # Entropy follows the determinant only for a density, which ties and point masses lack until they are spread.
+    values = untied(
+        values, np.random.default_rng(whole_number("random_state", options.get("random_state", 0), least=0))
+    )
     return _own_entropies(values) - _own_entropies(matrix @ values) + float(np.linalg.slogdet(matrix)[1])
 
 

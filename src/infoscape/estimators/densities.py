@@ -10,11 +10,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from infoscape.data.columns import Array, Column
+from infoscape.data.scores import normal_scores
 from infoscape.estimators.flows import Recipe, fit_flow
 from infoscape.estimators.samples import Arrangement, is_determined, rounded, standardised, untied
 from infoscape.estimators.steps import Linear, Step, backward, forward, marginal_divergence
 
 MOST_PARTS = 20
+TAIL_SHARE, TAIL_SLACK = 0.02, 1.5
+"""This share of the rows, at each end, may spread this many times as far as a normal's would."""
 
 
 class Density(NamedTuple):
@@ -98,7 +101,8 @@ def divergence(pooled: Sequence[Column], is_first: Array, recipe: Recipe) -> flo
             return math.inf
     # Equal rows are ordered by their sample, not by their position.
     order = np.argsort(~is_first, kind="stable")
-    first, second = np.split(untied(rounded(values[is_kept][:, order]), rng), [is_first.sum()], axis=1)
+    values = _tamed(untied(rounded(values[is_kept][:, order]), rng), min(is_first.sum(), (~is_first).sum()))
+    first, second = np.split(values, [is_first.sum()], axis=1)
     halves = np.array_split(rng.permutation(second, axis=1), 2, axis=1)
     first, size, nats = rng.permutation(first, axis=1), min(first.shape[1], halves[1].shape[1]), 0.0
     for seen, unseen in (halves, halves[::-1]):
@@ -108,7 +112,17 @@ def divergence(pooled: Sequence[Column], is_first: Array, recipe: Recipe) -> flo
             # More rows reveal more of the map's error, so both samples are judged in parts of about one size.
             parts = np.array_split(forward(steps, sample), round(sample.shape[1] / size), axis=1)
             nats += sign * float(np.mean([_from_normal(part, recipe, rng) for part in parts[:MOST_PARTS]]))
-    return nats / 2
+    return max(nats / 2, 0.0)
+
+
+def _tamed(values: Array, n_rows: int) -> Array:
+    """Pull in the far values of each column, in their order, or the square of one could outweigh all other rows."""
+    ascending, scores, n_tail = np.sort(values), normal_scores(np.ones(values.shape[1])), math.ceil(TAIL_SHARE * n_rows)
+    low, high = ascending[:, [n_tail]], ascending[:, [-1 - n_tail]]
+    reach = TAIL_SLACK * (high - low) * (scores[:n_tail] / scores[n_tail] - 1) / 2
+    ascending[:, :n_tail] = np.maximum(ascending[:, :n_tail], low - reach)
+    ascending[:, -n_tail:] = np.minimum(ascending[:, -n_tail:], high + reach[:, ::-1])
+    return np.take_along_axis(ascending, values.argsort().argsort(), axis=1)
 
 
 def _standardising(values: Array) -> Linear:
@@ -116,4 +130,5 @@ def _standardising(values: Array) -> Linear:
 
 
 def _from_normal(values: Array, recipe: Recipe, rng: np.random.Generator) -> float:
+    values = _tamed(values, values.shape[1])  # a row can be far from the others without being so in any column
     return marginal_divergence(values) + fit_flow(_standardising(values).forward(values), recipe, rng).gain
