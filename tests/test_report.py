@@ -121,7 +121,8 @@ def test_a_small_budget_is_kept_and_what_it_cost_is_said(rng):
 def test_time_series_and_tiny_tables_come_with_a_caution(analyze, rng):
     walks = analyze(rng.normal(size=(300, 2)).cumsum(axis=0), "--permutations", "99")
     assert not walks["findings"]
-    assert "as in a time series" in walks["left_out"][0]
+    assert "a random walk" in walks["left_out"][0]
+    assert "as in a time series" in walks["left_out"][1]
     tiny = analyze({name: rng.choice(list("pqrstu"), 18) for name in "ab"}, "--permutations", "99")
     assert not tiny["findings"]
     assert "undersampled" in tiny["left_out"][0]

@@ -210,9 +210,9 @@ def test_a_stored_landscape_is_queried_in_less_memory_than_an_order_takes(tmp_pa
         frames = [land.top("co_information", 7, 2), land.mean_path(), land.undersampling(), pd.DataFrame(cells)]
         return [*frames, pd.DataFrame(land.values("o_information", 7)[::1000].copy())]
 
-    expected = answers()
+    expected, _ = answers(), answers(store=tmp_path / "first")  # which compiles whatever a store needs
     tracemalloc.start()
-    found, (_, peak) = answers(store=tmp_path), tracemalloc.get_traced_memory()
+    found, (_, peak) = answers(store=tmp_path / "second"), tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 8 * 230_230  # the entropies of order 6
     for frames in zip(found, expected, strict=True):

@@ -1,14 +1,15 @@
 """A scan or a search of a cohort, once planned."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from infoscape.api.cohorts import PERMUTATIONS, Cohort
-from infoscape.api.notes import too_few_rows
+from infoscape.api.cohorts import MOST_SERIAL_SHARE, PERMUTATIONS, Cohort
+from infoscape.api.notes import too_few_rows, with_trends
 from infoscape.api.preparation import Question, announce
 from infoscape.api.subset_jobs import Setup
 from infoscape.cohorts.designs import DRAWS_AT_ONCE, effects
@@ -47,7 +48,7 @@ class PlannedCohort:
         self.reference, self.measure, self.details = setup.model, setup.measure, setup.details
         self._n_copies = NULL_COPIES * self.measure.is_dependence
         self._n_models = len(cohort.names) * (1 + self._n_copies)
-        self._everyone, self._nulls = np.arange(len(cohort.names)), list[str]()
+        self._everyone, self._nulls = np.arange(len(cohort.names)), list[Null]()
         self._is_testable = cohort.compares or self.measure.is_dependence
         if setup.permutations and not self._is_testable:
             raise InfoscapeError(f"{self.measure.name} has no chance level to test. Pass groups= or covariate=.")
@@ -111,7 +112,7 @@ class PlannedCohort:
             return [model]
         name = "shift" if self.setup.null == "auto" and self.cohort.is_serial else self.setup.null
         null = Null(question.rows_of(dataset), question.roles, name)
-        self._nulls.append(str(null))
+        self._nulls.append(null)
         return [model, *(estimator.remodel(model, null.draw(dataset, rng)) for _ in range(self._n_copies))]
 
     def _found(self, searcher: Searcher, subjects: Array, runner: Runner) -> tuple[list[Block], int]:
@@ -144,7 +145,7 @@ class PlannedCohort:
         table, sample = self._tabulated(wholes, rankings, trial)
         n_subsets, left_out = sum(whole.size for whole in wholes), sum(ranking.left_out for ranking in rankings)
         note = f"Left out {left_out:,} of {n_subsets:,} subsets that some subjects' rows cannot support."
-        announce(notes := [note] if left_out else [])
+        announce(notes := ([note] if left_out else []) + with_trends(self._trending()))
         names, roles, subjects = self.reference.dataset.names, self.reference.roles, self.cohort.frame()
         return CohortHits(
             **details_of(replace(self.details, rows=self.cohort.n_rows(), notes=(*self.details.notes, *notes))),
@@ -156,12 +157,17 @@ class PlannedCohort:
             n_subsets=n_subsets,
             n_unsupported=left_out,
             permutations=self._count,
-            null=max(self._nulls, key=self._nulls.count, default=None),
+            null=max(nulls := list(map(str, self._nulls)), key=nulls.count, default=None),
             question=self.cohort.design.question,
             subjects=subjects,
             values=pd.DataFrame(sample[:, 0].T, columns=subjects.index),
             effects=pd.DataFrame(effects(sample).T, columns=subjects.index),
         )
+
+    def _trending(self) -> list[Hashable]:
+        """Groups and covariates are tested by permuting subjects, which no trend upsets."""
+        found = [] if self.cohort.compares else list(filter(None, map(Null.trending, self._nulls)))
+        return list(dict.fromkeys(chain(*found))) if len(found) > MOST_SERIAL_SHARE * len(self._nulls) else []
 
     def _ranked(self, wholes: Sequence[Block], tested: Array, runner: Runner) -> tuple[Trial, list[Ranking]]:
         """The trial that has seen every subset, and a ranking for each order."""

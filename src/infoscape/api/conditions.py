@@ -7,6 +7,7 @@ from infoscape.data.columns import make_column
 from infoscape.data.prognosis import prognostic_scores
 from infoscape.errors import listing
 from infoscape.estimators.binned import finest_bins, supported_bins
+from infoscape.estimators.blas import serial_blas
 from infoscape.inference.nulls import strata_of
 
 ROWS_PER_CONDITION = 5
@@ -21,7 +22,8 @@ def condensed(question: Question) -> Question:
         return question
     question.expand_rows()
     dataset, classes = question.dataset, [j for j in roles.given if j not in crowd]
-    scores, names = prognostic_scores(dataset, roles, strata_of(dataset, classes)), dataset.names(crowd)
+    with serial_blas:
+        scores, names = prognostic_scores(dataset, roles, strata_of(dataset, classes)), dataset.names(crowd)
     if not scores:  # the target is constant within strata
         return question
     free = (name for n in range(len(dataset.columns) + len(scores)) if (name := _name(n)) not in dataset.lookup)

@@ -1,8 +1,9 @@
 """What the rows cannot settle about one quantity, as refusals and notices."""
 
 import math
+from dataclasses import replace
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from infoscape.engine.runner import Runner
 from infoscape.engine.values import estimate_all_members
 from infoscape.errors import InfoscapeError, listing
 from infoscape.estimators.base import MOST_ALONE, Estimator, Model
+from infoscape.estimators.binned import Binned
+from infoscape.estimators.choice import CORRECTION, TINY_ROWS
 from infoscape.estimators.gaussian import Gaussian
 from infoscape.estimators.knn import KNN
 from infoscape.estimators.rbig import RBIG
@@ -21,6 +24,7 @@ from infoscape.lattice.measures import Measure
 
 NOTABLE_SPAN = 3
 STRONG_BITS = 1.0
+NOTABLE_BIAS = 0.02
 UNRESOLVED_BITS = 0.42
 """Four times the neighbours lower an exact function of up to four columns by more than this."""
 
@@ -54,6 +58,7 @@ class Checks(NamedTuple):
     model: Model
     measure: Measure
     runner: Runner
+    is_automatic: bool
 
     def doubts(self, bits: float, is_undersampled: bool) -> list[str]:
         dataset, roles, estimator = self.model.dataset, self.model.roles, self.estimator
@@ -63,7 +68,7 @@ class Checks(NamedTuple):
         if math.isinf(bits):
             return [exactly_dependent(names)]
         if not isinstance(estimator, KNN | RBIG):
-            return []
+            return self._mostly_bias(bits) if self.is_automatic and isinstance(estimator, Binned) else []
         doubts = []
         if is_undersampled:
             labels = listing(column.name for column in dataset.select(roles.columns).columns if not column.is_ordered)
@@ -93,6 +98,21 @@ class Checks(NamedTuple):
             return None
         bits = self._bits(Gaussian(), dataset if is_tame.all() else dataset.take(is_tame))
         return bits if math.isinf(bits) else None
+
+    def _mostly_bias(self, bits: float) -> list[str]:
+        """Plain counts are what other tools give, so they stand, with the corrected value beside them."""
+        dataset, estimator = self.model.dataset, cast(Binned, self.estimator)
+        cells = math.prod(len(dataset.columns[j].levels) for j in self.model.roles.columns)
+        is_suspect = NOTABLE_BIAS < abs(bits) < 2 * min(cells, dataset.n_rows) / dataset.n_rows
+        if estimator.correction or not (self.measure.is_dependence and is_suspect and dataset.n_rows > TINY_ROWS):
+            return []
+        corrected = replace(estimator, correction=CORRECTION)
+        if abs(other := self._bits(corrected, dataset)) > abs(bits) / 2:
+            return []
+        return [
+            f"Most of these {bits:.2g} bits are the bias of plain counts in thinly filled cells. With "
+            f"estimator={corrected!r}, they are {other:.2g}."
+        ]
 
     def _grows_with_resolution(self, k: int, bits: float) -> bool:
         """A resolved estimate barely moves with the number of neighbours; that of an exact function does."""

@@ -19,7 +19,6 @@ from infoscape.estimators.base import Estimator
 from infoscape.estimators.binned import Binned
 from infoscape.estimators.choice import chosen, for_quantity
 from infoscape.estimators.gaussian import Gaussian
-from infoscape.estimators.gaussian_model import GaussianModel
 from infoscape.lattice.measures import Measure, measure_named
 from infoscape.results.details import Details, checked_base, details_of
 from infoscape.results.quantities import Quantity
@@ -63,9 +62,8 @@ class Estimation:
         estimator.check(self.measure)
         dataset, self.details = question.prepared(estimator, len(question.roles.members), checked_base(base))
         self.model = self.details.estimator.model(dataset, question.roles)
-        if isinstance(self.model, GaussianModel) and self.measure.is_dependence:
-            self.model.needs_offsets = False
-        self._checks = Checks(self.details.estimator, self.model, self.measure, self.runner)
+        self.model.needs_offsets = not self.measure.is_dependence
+        self._checks = Checks(self.details.estimator, self.model, self.measure, self.runner, explicit is None)
 
     def quantity(self) -> Quantity:
         with self.runner:

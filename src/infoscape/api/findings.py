@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from infoscape.api.notes import exactly_dependent, too_few_rows
+from infoscape.api.notes import exactly_dependent, too_few_rows, with_trends
 from infoscape.api.preparation import announce
 from infoscape.api.subset_jobs import BYTES_PER_HIT, Setup
 from infoscape.engine.budget import Demand
@@ -175,7 +175,7 @@ class PlannedScan:
             notes.append(
                 f"{undersampled:,} of the hits are undersampled: over a tenth of their rows are alone in their cell."
             )
-        return notes
+        return notes + (with_trends(self._null.trending()) if self._null and self.permutations else [])
 
     def _blame(self) -> str:
         """The columns that leave out most: those with far more levels, or far fewer rows, than is usual."""

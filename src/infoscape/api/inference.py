@@ -1,10 +1,13 @@
 """Whether one finding is real."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
 from infoscape.api.estimation import Estimation
+from infoscape.api.notes import with_trends
+from infoscape.api.preparation import announce
 from infoscape.api.quantities import Options
 from infoscape.data.dataset import Dataset
 from infoscape.engine.ranking import DIRECTIONS, SIGNS
@@ -66,6 +69,7 @@ def significance(
 
     with estimation.runner as runner:
         bits, details = estimation.checked_bits()
+        announce(doubts := with_trends(replicates.null.trending()))
         nulls = np.array(list(replicates.models(bits_of, seconds, runner)))
         interval = (np.nan, np.nan)
         if confidence:
@@ -73,7 +77,7 @@ def significance(
         irreducible, p_irreducible = _top_term(estimation, raw, replicates.null)
     value, low, high = details._in_units(definition, np.array([bits, *interval])).tolist()
     return Significance(
-        **details_of(details),
+        **details_of(replace(details, notes=(*details.notes, *doubts))),
         measure=definition.name,
         value=value,
         p_value=_p_value(bits, nulls, definition, direction),

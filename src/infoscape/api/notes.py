@@ -12,6 +12,16 @@ def exactly_dependent(names: Iterable[Hashable]) -> str:
     )
 
 
+def with_trends(names: Iterable[Hashable]) -> list[str]:
+    """The note on these columns, if there are any."""
+    if not (listed := list(names)):
+        return []
+    return [
+        f"The values of {listing(listed)} drift over the whole table, as with a trend or a random walk. Unrelated "
+        "series then look dependent, and p-values are too small. Remove the trend, or take differences."
+    ]
+
+
 def too_few_rows(names: Iterable[Hashable]) -> str:
     return (
         f"Too few rows to estimate {listing(names)} together: the table, or one of its classes, has too few rows "

@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from infoscape.api.notes import too_few_rows
+from infoscape.api.notes import too_few_rows, with_trends
 from infoscape.api.preparation import Question, Table, announce, table_question
 from infoscape.api.series import Series, past
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.gaps import POLICIES
+from infoscape.data.trends import trending
 from infoscape.engine.budget import Demand, require_fit
 from infoscape.engine.runner import ProgressOption, Runner
 from infoscape.errors import InfoscapeError, check_choice, whole_number
 from infoscape.estimators.base import Estimates, Estimator, Model
-from infoscape.estimators.binned import Binned
+from infoscape.estimators.binned import ROWS_PER_CELL, Binned
 from infoscape.estimators.choice import CORRECTION, chosen
 from infoscape.estimators.gaussian import Copula
 from infoscape.estimators.knn import KNN
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BYTES_PER_PAIR = 200
+FEW_LEVELS = 3
 
 
 def transfer_entropy_matrix(
@@ -61,7 +63,8 @@ def transfer_entropy_matrix(
     permutations
         Repeat the matrix on this many circular shifts of the sources, and give each pair p-values.
     estimator
-        "auto" is `Copula` for continuous series, corrected counts for discrete ones, and `KNN` for a mix.
+        "auto" is `Copula` for continuous series, corrected counts for discrete ones, and `KNN` for a mix. Numbers
+        with too many values for the rows to count get `Copula` too.
     """
     check_choice("missing", missing, POLICIES)
     seed, count = whole_number("random_state", random_state, 0), whole_number("permutations", permutations or 0, 0)
@@ -69,7 +72,7 @@ def transfer_entropy_matrix(
     usable = _usable_series(series, are_named=columns is not None)
     n, question = len(usable.roles.members), _lagged_question(series, usable, history, delay, conditional, missing)
     order = 2 + history + (n - 2) * conditional
-    estimator = chosen(estimator, question.dataset) or _automatic(question)
+    estimator = chosen(estimator, question.dataset) or _automatic(question, 2 + history)
     prepared, details = question.prepared(estimator, order, checked_base(base))
     model = details.estimator.model(prepared, question.roles)
     seconds = model.seconds(Block.of(len(question.roles.members), np.arange(order)[None]), 4)
@@ -95,6 +98,8 @@ def _usable_series(series: Series, are_named: bool) -> Question:
     usable = table_question(table, "category", series.sources if are_named else None, None, fixed)
     if len(usable.roles.members) < 2:
         raise InfoscapeError("A transfer entropy matrix needs at least two series, as the columns of a table.")
+    if not series.subject:
+        usable.notes += with_trends(usable.dataset.names(trending(usable.dataset, usable.roles.members)))
     return usable
 
 
@@ -117,13 +122,19 @@ def _doubts(estimates: Estimates) -> Iterator[str]:
         yield f"{singular:,} pairs have no finite value, since a series is an exact function of others."
 
 
-def _automatic(question: Question) -> Estimator:
+def _automatic(question: Question, order: int) -> Estimator:
     """Never bins: the past that they blur would pass for transfer."""
     columns = [column for column in question.dataset.columns if len(column.levels) > 1]
-    if all(column.kind != "continuous" for column in columns):
-        return Binned(bins=max([2, *(len(column.levels) for column in columns)]), correction=CORRECTION)
-    members = question.dataset.select(question.roles.members).columns
-    return Copula() if all(c.kind == "continuous" or len(c.levels) == 1 for c in members) else KNN()
+    members = [c for c in question.dataset.select(question.roles.members).columns if len(c.levels) > 1]
+    if any(column.kind == "continuous" for column in columns):
+        return Copula() if all(column.kind == "continuous" for column in members) else KNN()
+    # By the chance that two rows agree, which rare values hardly move.
+    n_rows = len(question.dataset)
+    levels = np.median([n_rows**2 / np.square(column.counts(), dtype=float).sum() for column in members] or 1)
+    if all(c.is_ordered for c in members) and levels > FEW_LEVELS and levels**order * ROWS_PER_CELL > n_rows:
+        question.notes.append("The rows are too few to count these values, so Copula is used: it sees monotone links.")
+        return Copula()
+    return Binned(bins=max([2, *(len(column.levels) for column in columns)]), correction=CORRECTION)
 
 
 class _Pairs:

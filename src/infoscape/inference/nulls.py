@@ -1,6 +1,6 @@
 """Null hypotheses, as ways to move the rows of some columns while the others stay."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from math import comb
@@ -14,6 +14,7 @@ from infoscape.data.gaps import with_missing_as_level
 from infoscape.data.scores import normal_scores
 from infoscape.data.serial import unshuffleable
 from infoscape.data.summaries import independent_summary
+from infoscape.data.trends import trending
 from infoscape.errors import InfoscapeError, check_choice, listing
 from infoscape.estimators.base import MOST_ALONE
 from infoscape.estimators.layouts import Variable
@@ -72,6 +73,13 @@ class Null:
             words.append("around the trend in" if self.is_serial else "among near neighbours in")
             words.append(listing(self._dataset.names(self._axes)))
         return " ".join(words)
+
+    def trending(self) -> tuple[Hashable, ...]:
+        """The series for which it cannot stand in. A continuous condition is taken to hold any trend."""
+        is_at_risk = self.has_memory and not self._axes
+        return self._dataset.names(
+            trending(self._dataset, self._roles.members + self._roles.target) if is_at_risk else ()
+        )
 
     def draw(self, prepared: Dataset, rng: np.random.Generator) -> Dataset:
         """One null copy of a dataset that has the same rows as this null's."""
