@@ -25,6 +25,8 @@ from infoscape.lattice.measures import Measure
 NOTABLE_SPAN = 3
 STRONG_BITS = 1.0
 NOTABLE_BIAS = 0.02
+FIRST_LOOK_ROWS = 1000
+"""An exact relation holds in any sample of the rows, so one this small clears most tables."""
 UNRESOLVED_BITS = 0.42
 """Four times the neighbours lower an exact function of up to four columns by more than this."""
 
@@ -93,11 +95,18 @@ class Checks(NamedTuple):
             return None
         if not all(column.kind == "continuous" and column.is_mostly_untied for column in columns):
             return None
+        step = len(dataset) // (FIRST_LOOK_ROWS + 10 * len(columns))
+        if step > 2 and math.isfinite(self._linear_bits(dataset.take(np.arange(0, len(dataset), step)))):
+            return None
+        return bits if math.isinf(bits := self._linear_bits(dataset)) else None
+
+    def _linear_bits(self, dataset: Dataset) -> float:
+        """The Gaussian estimate without wild rows, or NaN if too few are left."""
+        columns = dataset.select(self.model.roles.columns).columns
         is_tame = tame_rows(np.array([column.levels.take(column.codes) for column in columns], float))
         if is_tame.sum() <= 2 * len(columns):
-            return None
-        bits = self._bits(Gaussian(), dataset if is_tame.all() else dataset.take(is_tame))
-        return bits if math.isinf(bits) else None
+            return math.nan
+        return self._bits(Gaussian(), dataset if is_tame.all() else dataset.take(is_tame))
 
     def _mostly_bias(self, bits: float) -> list[str]:
         """Plain counts are what other tools give, so they stand, with the corrected value beside them."""

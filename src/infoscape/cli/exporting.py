@@ -12,6 +12,7 @@ from infoscape.cli.destinations import replacing
 from infoscape.cli.options import Columns, Flag, column_keys, parse_orders
 from infoscape.cli.printing import about, json_rows, write_csv
 from infoscape.errors import InfoscapeError
+from infoscape.files.libraries import needing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -110,11 +111,9 @@ def _write_text(parts: Parts, file: IO[str], kind: str, facts: dict[str, Any]) -
 
 
 def _write_parquet(parts: Parts, path: Path, facts: dict[str, Any]) -> None:
-    try:
+    with needing("pyarrow", "Writing Parquet"):
         import pyarrow as pa
         from pyarrow.parquet import ParquetWriter
-    except ImportError:
-        raise InfoscapeError("Writing Parquet needs pyarrow. Install it with: pip install pyarrow") from None
 
     named = (part.assign(subset=part["subset"].map(lambda subset: list(map(str, subset)))) for part in parts)
     tables = (pa.Table.from_pandas(part, preserve_index=False) for part in named)

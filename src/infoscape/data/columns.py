@@ -17,6 +17,8 @@ Kind = Literal["categorical", "discrete", "continuous", "identifier"]
 
 IDENTIFIER_SHARE = 0.9
 LONGEST_REGULAR_STEP = 7
+LEVELS_PER_SORTED_ROW = 10
+"""Beyond this, a few rows are sorted sooner than all levels are counted, as for each subject of a large cohort."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +63,13 @@ class Column:
     def take(self, rows: Array) -> "Column":
         """Keep some rows, and only the levels that they hold."""
         kept = replace(self, codes=self.codes[rows])
-        used = kept.counts() > 0
-        if self.edges is not None or used.all():
+        if self.edges is not None:
             return kept
-        return kept.recoded(np.cumsum(used) - 1, self.levels[used])
+        if LEVELS_PER_SORTED_ROW * len(kept.codes) < len(self.levels):
+            used, codes = np.unique(np.append(kept.codes, MISSING), return_inverse=True)
+            return replace(self, codes=(codes[:-1] - 1).astype(code_type(len(used) - 1)), levels=self.levels[used[1:]])
+        used = kept.counts() > 0
+        return kept if used.all() else kept.recoded(np.cumsum(used) - 1, self.levels[used])
 
     def recoded(self, new_codes: Array, levels: Array) -> "Column":
         """Give level i the code `new_codes[i]`. Missing cells stay missing."""

@@ -156,8 +156,9 @@ class Dataset:
 
     def take(self, rows: Array) -> "Dataset":
         weights = None if self.weights is None else self.weights[rows]
-        origin = np.arange(len(self)) if self.origin is None else self.origin
-        return Dataset(tuple(column.take(rows) for column in self.columns), weights, origin[rows])
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        origin = rows if self.origin is None else self.origin[rows]
+        return Dataset(tuple(column.take(rows) for column in self.columns), weights, origin)
 
     def expanded(self) -> "Dataset":
         """One stored row for each observation."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from infoscape.data.columns import Array, Column, make_column
 from infoscape.data.dataset import Dataset, Roles
-from infoscape.data.scores import centred, normal_scores
+from infoscape.data.scores import centred, normal_scores, row_scores
 from infoscape.data.serial import memory_spans
 
 ROWS_PER_TERM = 20
@@ -91,7 +91,7 @@ def _observations(dataset: Dataset, roles: Roles) -> float:
 def _aspects(column: Column) -> list[Array]:
     """What there is to predict: the level and spread of a number, or else the commonest classes."""
     if column.kind == "continuous":
-        scores = np.append(normal_scores(column.counts()), 0)[column.codes]
+        scores = row_scores(column)
         return [scores, scores**2]
     return [column.codes == level for level in np.argsort(-column.counts(), kind="stable")[:MOST_CLASSES]]
 

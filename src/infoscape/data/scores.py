@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from infoscape.data.columns import Array
+from infoscape.data.columns import Array, Column
 
 TAME_RANGES = 1000
 """A value is wild beyond this many interquartile ranges from the quartiles."""
@@ -17,6 +17,11 @@ def normal_scores(counts: Array) -> Array:
     Reversing the levels negates the scores exactly.
     """
     return _untied_scores(len(counts)) if (counts == 1).all() else _scores(counts)
+
+
+def row_scores(column: Column) -> Array:
+    """The normal score of each row. A gap gets 0, and so adds nothing to a sum of products."""
+    return np.append(normal_scores(column.counts()), 0)[column.codes]
 
 
 @lru_cache(maxsize=4)

@@ -1,9 +1,11 @@
-"""Keep BLAS on one thread, where its order of summing would otherwise change a result."""
+"""Keep BLAS on one thread, where its order of summing would change a result, or its threads would slow ours."""
 
 import threading
-from contextlib import ContextDecorator, ExitStack
+from contextlib import AbstractContextManager, ContextDecorator, ExitStack, nullcontext
 from functools import cache
 from typing import Any
+
+WAKING_PRODUCT, LARGE_PRODUCT = 2**16, 2**32
 
 
 @cache
@@ -33,3 +35,8 @@ class _SerialBlas(ContextDecorator):
 
 
 serial_blas = _SerialBlas()
+
+
+def blas_for(multiplications: int) -> AbstractContextManager[None]:
+    """Once woken, BLAS's threads spin against ours for a tenth of a second. Only a large product is worth that."""
+    return serial_blas if WAKING_PRODUCT < multiplications < LARGE_PRODUCT else nullcontext()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from infoscape.data.columns import Array
+from infoscape.estimators.blas import blas_for
 from infoscape.kernels.schur import SINGULAR_BITS, SINGULAR_SHARE, Moments
 
 UNIT_NORMAL_BITS = 0.5 * math.log2(2 * math.pi * math.e)
@@ -35,14 +36,13 @@ class Mixture:
             self._rows = np.split(np.argsort(strata, kind="stable"), np.cumsum(np.bincount(strata)[counts > 0])[:-1])
         varies = (scores.values != scores.values[:, :1]).any(axis=1)
         offsets, penalties = scores.offsets + UNIT_NORMAL_BITS, -SINGULAR_BITS * varies
+        with blas_for(scores.values.size * len(offsets)):
+            products = [deviations @ deviations.T for deviations in self._deviations(weighted=True)]
         self.parts = [
             Moments(
-                deviations @ deviations.T / max(1, count - 1),
-                offsets,
-                penalties,
-                corrections(count, len(offsets), corrected),
+                np.divide(own, max(1, count - 1), out=own), offsets, penalties, corrections(count, len(own), corrected)
             )
-            for count, deviations in zip(counts[counts > 0], self._deviations(weighted=True), strict=True)
+            for count, own in zip(counts[counts > 0], products, strict=True)
         ]
 
     def _deviations(self, weighted: bool) -> Iterator[Array]:
@@ -50,9 +50,8 @@ class Mixture:
             values, weights = self.scores.values[:, rows], self.scores.weights
             # Moving to the first row leaves a constant at exactly zero, which its mean might not.
             values = values - values[:, :1]
-            values -= (values.mean(axis=1) if weights is None else values @ weights[rows] / weights[rows].sum())[
-                :, None
-            ]
+            means = values.mean(axis=1) if weights is None else values @ weights[rows] / weights[rows].sum()
+            values -= means[:, None]
             yield values * np.sqrt(weights[rows]) if weighted and weights is not None else values
 
     def entropies(self, of_part: Callable[[Moments], Array]) -> Array:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infoscape.data.columns import Array, Column
-from infoscape.data.scores import centred, normal_scores, tame_rows
+from infoscape.data.scores import centred, normal_scores, row_scores, tame_rows
 from infoscape.kernels.schur import SINGULAR_SHARE
 
 LEAST_BULK = 1e-100
@@ -25,7 +25,7 @@ class Arrangement(NamedTuple):
 
     @classmethod
     def of(cls, columns: Sequence[Column]) -> "Arrangement":
-        scores = np.array([normal_scores(column.counts())[column.codes] for column in columns])
+        scores = np.array([row_scores(column) for column in columns])
         emphasis = np.abs(scores).sum(axis=0) ** 2
         order, signs = np.argsort(np.abs(scores) @ emphasis, kind="stable"), np.where(scores @ emphasis < 0, -1, 1)
         keys = [columns[j].codes * np.int8(signs[j]) for j in order]

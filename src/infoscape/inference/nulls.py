@@ -11,7 +11,7 @@ import numpy as np
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.gaps import with_missing_as_level
-from infoscape.data.scores import normal_scores
+from infoscape.data.scores import row_scores
 from infoscape.data.serial import unshuffleable
 from infoscape.data.summaries import independent_summary
 from infoscape.data.trends import trending
@@ -133,7 +133,7 @@ class Null:
     @cached_property
     def _plans(self) -> list[tuple[Groups, Trend | None]]:
         dataset, plans = self._dataset, []
-        axes = np.array([_scores(dataset, j) for j in self._axes]).reshape(-1, len(dataset))
+        axes = np.array([row_scores(dataset.columns[j]) for j in self._axes]).reshape(-1, len(dataset))
         near = neighbourhoods(self._strata, axes) if self._axes and not self.is_serial else self._strata
         complete = Groups(near, np.ones(len(dataset), bool))
         for (first, *others), _ in self._movers:
@@ -141,7 +141,7 @@ class Null:
             if column.n_missing and not others:  # its gaps stay, so that each subset keeps its rows
                 groups = Groups(near, dataset.is_complete([first]))
             if column.kind == "continuous" and not others and self._axes:
-                trend = Trend(_scores(dataset, first)[groups.rows], axes[:, groups.rows], self._strata[groups.rows])
+                trend = Trend(row_scores(column)[groups.rows], axes[:, groups.rows], self._strata[groups.rows])
             plans.append((groups, trend))
         return plans
 
@@ -156,8 +156,3 @@ def moved(dataset: Dataset, moves: Mapping[int, Array]) -> Dataset:
     for position, rows in moves.items():
         columns[position] = replace(columns[position], codes=columns[position].codes[rows])
     return dataset.with_columns(columns)
-
-
-def _scores(dataset: Dataset, position: int) -> Array:
-    column = dataset.columns[position]
-    return normal_scores(column.counts())[column.codes]

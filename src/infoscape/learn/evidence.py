@@ -12,11 +12,12 @@ from scipy.special import chdtrc, xlogy
 from infoscape.data.columns import Array, Column
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.gaps import with_missing_as_level
+from infoscape.data.scores import row_scores
 from infoscape.data.serial import memory_spans
 from infoscape.estimators.binned import ROWS_PER_CELL, Binned
 from infoscape.estimators.layouts import Variable
 from infoscape.kernels.labelled import shuffled_deviance
-from infoscape.learn.trends import Adjustment, indicators, orthonormal, scores, squares
+from infoscape.learn.trends import Adjustment, indicators, orthonormal, squares
 
 MOST_UNMERGED_LEVELS = 4
 MOST_BATCH_CELLS = 2**16
@@ -115,14 +116,14 @@ class Tests:
     @cached_property
     def _target(self) -> Array:
         column = self._dataset.columns[self._roles.target[0]]
-        values = scores(column)[:, None] if column.is_ordered else indicators(column)
+        values = row_scores(column)[:, None] if column.is_ordered else indicators(column)
         return orthonormal(self._adjustment.residuals(values), np.sqrt(len(values)))
 
     def _shapes(self, members: Iterable[int]) -> Array:
         """The columns' trends and then their curvatures, less the effects of the given columns. Labels have zeros."""
         columns, flat = self._dataset.select(members).columns, np.zeros(len(self._dataset))
         trends = np.array(
-            [scores(column) if column.is_ordered or len(column.levels) <= 2 else flat for column in columns]
+            [row_scores(column) if column.is_ordered or len(column.levels) <= 2 else flat for column in columns]
         )
         return self._adjustment.residuals(np.vstack([trends, np.abs(trends)]).T)
 

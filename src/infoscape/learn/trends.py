@@ -6,18 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from infoscape.data.columns import Array, Column, make_column
-from infoscape.data.scores import normal_scores
+from infoscape.data.scores import row_scores
 
 MOST_INDICATORS = 32
 ROWS_PER_KNOT = 100
 MOST_KNOTS = 7
 ROUND_OFF = 1e-6
 """Relative to a column's size before anything was removed from it."""
-
-
-def scores(column: Column) -> Array:
-    """The normal score of each row. A gap gets 0, and so adds nothing to a sum of products."""
-    return np.append(normal_scores(column.counts()), 0)[column.codes]
 
 
 def indicators(column: Column) -> Array:
@@ -52,7 +47,7 @@ class Adjustment:
 
     def column(self, column: Column) -> Column:
         """What is left of a continuous column, with the same gaps. Round-off must not split tied rows."""
-        left = np.round(self.residuals(scores(column)[:, None])[:, 0] / ROUND_OFF)
+        left = np.round(self.residuals(row_scores(column)[:, None])[:, 0] / ROUND_OFF)
         return replace(
             make_column(column.name, np.where(column.codes < 0, np.nan, left), False, None), kind=column.kind
         )
@@ -61,6 +56,6 @@ class Adjustment:
 def _functions(column: Column) -> Array:
     if not column.is_ordered or len(column.levels) <= MOST_KNOTS + 2:
         return indicators(column)
-    own, n_knots = scores(column), min(MOST_KNOTS, 1 + len(column.codes) // ROWS_PER_KNOT)
+    own, n_knots = row_scores(column), min(MOST_KNOTS, 1 + len(column.codes) // ROWS_PER_KNOT)
     knots = np.quantile(own, np.arange(1, n_knots + 1) / (n_knots + 1))
     return np.column_stack([own, np.maximum(own[:, None], knots), column.codes < 0])
