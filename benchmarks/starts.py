@@ -23,6 +23,7 @@ FIRST_CALLS = (
     "isc.total_correlation(table, estimator='rbig')",
     "isc.significance(table[:, :3], 'co_information', permutations=19)",
     "isc.landscape(table, 4).top('o_information', 4)",
+    "isc.landscape(isc.read('example:digits'), 5, estimator=isc.Binned(17))",
     "isc.scan(table, 'synergy', 2, target=0, permutations=19)",
     "isc.scan(table, 'o_information', 4, estimator='copula')",
     "isc.scan(table, 'mutual_information', 2, estimator='knn')",

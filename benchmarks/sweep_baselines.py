@@ -90,9 +90,18 @@ def gaussian(table):
     return np.linalg.slogdet(np.corrcoef(numbers(table.frame.iloc[:, :100]).T))
 
 
+def score_correlations(frame):
+    values = numbers(frame)
+    return np.corrcoef(ndtri(stats.rankdata(values, axis=0) / (len(values) + 1)).T)
+
+
 def copula(table):
-    values = numbers(table.frame.iloc[:, :100])
-    return np.linalg.slogdet(np.corrcoef(ndtri(stats.rankdata(values, axis=0) / (len(values) + 1)).T))
+    return np.linalg.slogdet(score_correlations(table.frame.iloc[:, :100]))
+
+
+def copula_faces(table):
+    correlations = score_correlations(table.frame)
+    return np.linalg.slogdet(correlations), np.log(np.linalg.inv(correlations).diagonal())
 
 
 def every_subset(table):

@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 import sweep_baselines as plain
 from matplotlib import pyplot
-from sweep_shapes import SHAPES
 
 import infoscape as isc
 from infoscape.cli.main import run
 
-ALL = " ".join(SHAPES)
 SHORT = "tiny binary levels zeros mixed gaps"
 BROAD = f"{SHORT} wide"
+ALL = f"{BROAD} tall"
 NUMERIC = "tiny levels zeros gaps"
 
 
@@ -80,7 +79,9 @@ QUANTITIES = {
     "s_information": on_four_columns(isc.s_information, 1, 3, 4, shapes="tiny binary"),
     "information_volume": on_four_columns(isc.information_volume),
     "o_information_gradients": on_four_columns(isc.o_information_gradients),
-    "total_correlation of all": Call(lambda t: isc.total_correlation(t.frame), "wide", power=1),
+    "o_information of all": Call(
+        lambda t: isc.o_information(t.frame, estimator="copula"), "square", plain.copula_faces, power=3
+    ),
     "measure gaussian": Call(
         lambda t: isc.measure(t.frame.iloc[:, :100], "total_correlation", estimator="gaussian"),
         f"{NUMERIC} tall wide",
@@ -143,6 +144,7 @@ JOBS = {
     ),
     "scan permutations": Call(scan("synergy", 2, target="c0", permutations=19), SHORT),
     "scan cohort": Call(lambda t: t.cohort_scan(), "binary mixed gaps"),
+    "scan many subjects": Call(lambda t: t.cohort_scan(len(t.frame) // 50), "binary gaps"),
     "search": Call(lambda t: isc.search(t.frame, "o_information", 3), BROAD, power=1),
     "information_paths": query(lambda land, t: isc.information_paths(land)),
     "information_complex": query(lambda land, t: isc.information_complex(land)),

@@ -41,6 +41,7 @@ SHAPES = {
     "tiny": Shape((100, 5), (1000, 5)),
     "tall": Shape((100_000, 20), (1_000_000, 20)),
     "wide": Shape((200, 500), (200, 5000)),
+    "square": Shape((3000, 100), (3000, 1000)),
     "binary": Shape(*MIDDLING, lambda frame: (frame > 0).astype(int), is_discrete=True),
     "levels": Shape(*MIDDLING, lambda frame: frame.apply(cut, n_levels=50)),
     "zeros": Shape(*MIDDLING, lambda frame: frame.where(frame > frame.quantile(0.95), 0)),
@@ -62,8 +63,8 @@ class Table:
     def new_path(self, suffix=""):
         return str(self._folder / f"{uuid4()}{suffix}")
 
-    def cohort_scan(self):
-        subjects = np.arange(len(self.frame)) * 10 // len(self.frame)
+    def cohort_scan(self, n_subjects=10):
+        subjects = np.arange(len(self.frame)) * n_subjects // len(self.frame)
         frame = self.frame.assign(subject=subjects, group=subjects % 2)
         return isc.scan(frame, "total_correlation", 2, subject="subject", groups="group", permutations=99)
 

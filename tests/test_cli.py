@@ -115,6 +115,12 @@ def test_export_holds_every_subset(suffix, xor_file, tmp_path, monkeypatch):
     assert "".join(table["subset"][0]) == ("'=1+1" if suffix == "csv" else "=1+1")
 
 
+def test_report_of_a_scan_by_irreducibility_counts_as_tested(tmp_path, capsys, rng):
+    isc.scan(rng.permutation(XOR), "synergy", 2, target=2, rank_by="irreducibility").save(tmp_path / "xor")
+    assert run(["report", str(tmp_path / "xor"), "--out", str(tmp_path / "xor.html")]) == 0
+    assert "Found interaction" in capsys.readouterr().out
+
+
 def test_report_of_a_saved_landscape(tmp_path, capsys):
     run(["landscape", "example:iris", "--out", str(tmp_path / "iris")])
     assert run(["report", str(tmp_path / "iris"), "--out", str(tmp_path / "iris.html")]) == 0

@@ -37,3 +37,12 @@ def test_a_test_of_series_with_trends_says_so(call, rng):
     assert not call(steady).notes
     with pytest.warns(isc.InfoscapeWarning, match="drift over the whole table"):
         assert "trend" in call(steady + np.linspace(0, 4, 500)[:, None]).notes[-1]
+
+
+def test_a_sum_is_infinite_only_if_it_holds_in_all_rows(rng):
+    table = rng.normal(size=(8000, 6))
+    table[:, 5] = table[:, :5].sum(axis=1)
+    with pytest.warns(isc.InfoscapeWarning, match="exact function"):
+        assert isc.total_correlation(table) == np.inf
+    table[np.arange(8000) % 7 > 0, 5] += rng.normal(0, 3, 6857)  # a first look sees every seventh row
+    assert np.isfinite(isc.total_correlation(table))

@@ -159,3 +159,27 @@ def test_wide_tables_and_tiny_determinants_equal_slogdet(rng, order):
     block = whole.part(whole.size // 3, whole.size // 3 + 50)
     expected = [oracle.gaussian_entropy(table, subset.tolist()) for subset in block.subsets()]
     assert model.entropies(block).values[0] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("has_constant", [False, True])
+def test_the_faces_of_a_wide_subset_equal_slogdet(rng, has_constant):
+    table = (rng.normal(size=(400, 1)) + rng.normal(size=(400, 70))) * rng.uniform(0.1, 10, 70)
+    entropy = partial(oracle.gaussian_entropy, table)
+    faces = sum(entropy([j for j in range(70) if j != left_out]) for left_out in range(70))
+    measured = np.column_stack([table, np.ones((400, int(has_constant)))])
+    found = isc.dual_total_correlation(measured, estimator=isc.Gaussian(False))
+    assert found == pytest.approx(faces - 69 * entropy(list(range(70))), abs=1e-8)
+
+
+def test_the_faces_of_a_wide_subset_are_corrected_as_single_entropies_are(rng):
+    table = rng.normal(size=(200, 1)) + rng.normal(size=(200, 66))
+    entropy = partial(isc.entropy, estimator="gaussian")
+    faces = sum(entropy(np.delete(table, j, axis=1)) for j in range(66))
+    assert isc.dual_total_correlation(table, estimator="gaussian") == pytest.approx(faces - 65 * entropy(table))
+
+
+def test_a_wide_subset_that_holds_a_sum_is_infinite(rng):
+    table = rng.normal(size=(300, 70))
+    table[:, 0] = table[:, 1:4].sum(axis=1)
+    with pytest.warns(isc.InfoscapeWarning, match="exact function"):
+        assert isc.dual_total_correlation(table, estimator="gaussian") == np.inf

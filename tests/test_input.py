@@ -180,3 +180,12 @@ def test_columns_ranked_together_get_the_codes_that_they_get_alone(rng, rows):
     for values, column in zip(table, Table.of(table.T, None, None).dataset.columns, strict=True):
         levels, codes = encode("x", values)
         assert (column.levels.tolist(), column.codes.tolist()) == (levels.tolist(), codes.tolist())
+
+
+@pytest.mark.parametrize("n_taken", [0, 5, 200, 4000])
+def test_some_rows_of_a_column_keep_their_values_and_only_their_levels(rng, n_taken):
+    values = np.where(rng.random(5000) < 0.2, np.nan, rng.normal(size=5000).round(3))
+    rows = rng.integers(0, 5000, n_taken)
+    column = Table.of(values, None, None).dataset.columns[0].take(rows)
+    np.testing.assert_array_equal(np.append(column.levels, np.nan)[column.codes], values[rows])
+    assert column.levels.tolist() == sorted(set(values[rows][~np.isnan(values[rows])]))

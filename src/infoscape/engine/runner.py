@@ -152,7 +152,7 @@ class Runner:
         """Results for the parts of `whole`, in order. A subset takes `seconds`, and holds `width` values."""
         return self._mapped(function, whole, self.block_size(Pass(whole, seconds, width)), seconds)
 
-    def run(self, action: Callable[[Block], None], whole: Block, seconds: float, width: int = 1) -> None:
+    def run(self, action: Callable[[Block], object], whole: Block, seconds: float, width: int = 1) -> None:
         deque(self.map(action, whole, seconds, width), maxlen=0)
 
     def share(self, action: Callable[[slice], None], count: int, seconds: float) -> None:

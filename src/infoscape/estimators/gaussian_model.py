@@ -11,9 +11,9 @@ from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.estimators.base import Estimates, Model
 from infoscape.estimators.layouts import Variable
-from infoscape.estimators.moments import Mixture, Scores, corrections, with_infinities
+from infoscape.estimators.moments import Mixture, Scores, corrections, masked_entropies, with_infinities
 from infoscape.kernels.complete_rows import complete_counts, complete_entropies
-from infoscape.kernels.schur import Moments, listed_entropies, run_entropies
+from infoscape.kernels.schur import Moments, run_entropies
 from infoscape.lattice.forms import Terms
 from infoscape.lattice.ranks import Block
 
@@ -152,7 +152,7 @@ class GaussianModel(Model):
             labels = tuple(example[is_label & masks[group[0]]].tolist())
             mixture = self.shared_mixture(labels) if is_plain else self._mixture(scores, labels, rows)
             numeric = np.ascontiguousarray(masks[group][:, ~is_label])
-            joint[group] = mixture.entropies(partial(listed_entropies, subsets=places, masks=numeric))
+            joint[group] = mixture.entropies(partial(masked_entropies, subsets=places, masks=numeric))
         return joint, n_rows
 
     @cached_property

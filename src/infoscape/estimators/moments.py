@@ -8,9 +8,11 @@ import numpy as np
 
 from infoscape.data.columns import Array
 from infoscape.estimators.blas import blas_for
-from infoscape.kernels.schur import SINGULAR_BITS, SINGULAR_SHARE, Moments
+from infoscape.kernels.extensions import LEAST_SHARE
+from infoscape.kernels.schur import SINGULAR_BITS, SINGULAR_SHARE, Moments, listed_entropies
 
 UNIT_NORMAL_BITS = 0.5 * math.log2(2 * math.pi * math.e)
+FEWEST_FACES_BY_INVERSE = 64
 
 
 class Scores(NamedTuple):
@@ -79,6 +81,40 @@ class Mixture:
             standard = deviations[columns] / scales[:, None]
             surprises[rows] = (standard * (precision @ standard)).sum(axis=0) / (2 * math.log(2)) - math.log2(share)
         return surprises - np.average(surprises, weights=self.scores.weights)
+
+
+def masked_entropies(moments: Moments, subsets: Array, masks: Array) -> Array:
+    """As `listed_entropies`. The faces of a wide subset share one inverse, unless it is nearly singular."""
+    width = masks.shape[1]
+    if width < FEWEST_FACES_BY_INVERSE or (is_face := masks.sum(axis=1) == width - 1).sum() < FEWEST_FACES_BY_INVERSE:
+        return listed_entropies(moments, subsets, masks)
+    entropies, faces = np.empty((len(masks), len(subsets))), masks[is_face]
+    entropies[~is_face] = listed_entropies(moments, subsets, masks[~is_face])
+    for index, columns in enumerate(subsets):
+        if (own := _given_the_others(moments, columns)) is None:
+            entropies[is_face, index] = listed_entropies(moments, columns[None], faces)[:, 0]
+        else:
+            whole = listed_entropies(moments, columns[None], np.ones((1, width), bool)).item()
+            entropies[is_face, index] = whole - own[faces.argmin(axis=1)]
+    return entropies
+
+
+def _given_the_others(moments: Moments, columns: Array) -> Array | None:
+    """Each column's entropy given all the others, or None if the inverse would lose too many digits."""
+    varies = moments.covariance[columns, columns] > 0
+    varying = columns[varies]
+    covariance = moments.covariance[np.ix_(varying, varying)]
+    scales = np.sqrt(covariance.diagonal())
+    try:
+        with blas_for(len(varying) ** 3):
+            inflation = np.linalg.inv(covariance / scales / scales[:, None]).diagonal()
+    except np.linalg.LinAlgError:
+        return None
+    if not np.all((inflation > 0) & (inflation < 1 / LEAST_SHARE)):
+        return None
+    bits, correction = moments.penalties[columns], moments.corrections[len(varying) - 1]
+    bits[varies] = np.log2(scales) - np.log2(inflation) / 2 + moments.offsets[varying] + correction
+    return bits
 
 
 def with_infinities(values: Array) -> Array:

@@ -44,18 +44,20 @@ def candidates(
     indices: dict[tuple[int, bytes], int] = {}
     views: list[View] = []
     codes, found = [], [np.empty((0, max_order), np.int64)]
-    for bins in resolutions:
-        coarse, view_of, known = binned(dataset, bins), np.zeros(len(dataset.columns), np.int64), len(views)
-        for j in members:
+    for bins in resolutions if members else ():
+        coarse, view_of = binned(dataset, bins), np.zeros(len(dataset.columns), np.int64)
+        orders = list(_by_order(coarse, roles._replace(members=members), max_order, bins == resolutions[0], runner))
+        for j in sorted({j for subsets in orders for j in np.unique(subsets).tolist()}):
             view = View.of(j, dataset.columns[j], coarse.columns[j])
             view_of[j] = indices.setdefault((j, b"" if view.edges is None else view.edges.tobytes()), len(views))
             if view_of[j] == len(views):
                 views.append(view)
                 codes.append(coarse.columns[j].codes)
-        if len(views) > known:
-            for subsets in _by_order(coarse, roles._replace(members=members), max_order, not known, runner):
-                padding = ((0, 0), (0, max_order - subsets.shape[1]))
-                found.append(np.pad(view_of[subsets], padding, constant_values=PADDING))
+        for subsets in orders:
+            padding = ((0, 0), (0, max_order - subsets.shape[1]))
+            found.append(np.pad(view_of[subsets], padding, constant_values=PADDING))
+        if not orders or all(coarse.columns[j].edges is None for j in members):
+            break  # finer bins would be too thin, or the same
     subsets = np.unique(np.vstack(found), axis=0) if views else found[0]
     return Candidates(views, np.array(codes, np.int32).reshape(len(views), len(dataset)), subsets)
 

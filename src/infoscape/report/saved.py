@@ -34,7 +34,8 @@ def _describe_hits(hits: Hits, document: Document) -> None:
     untested = (
         "These hits were not tested, and pure noise has best subsets too. Scan with --permutations 999 to test them."
     )
-    document.verdict = verdict(document.findings) if hits.permutations else untested
+    is_tested = hits.permutations or hits.rank_by == "irreducibility"
+    document.verdict = verdict(document.findings) if is_tested else untested
     text = f"Each row of joined dots is one subset, coloured by its {spoken(hits.measure)}."
     charts = [hits_chart(hits, 20)]
     if isinstance(hits, CohortHits):

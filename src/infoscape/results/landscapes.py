@@ -83,8 +83,12 @@ class Landscape(Entropies):
     def subsets(self, order: int, *, target: Any = None, given: Any = None) -> Array:
         """The subsets of an order, one row each, as positions in the table."""
         members = np.array(self._roles(order, target, given).members)
-        self._require_memory((comb(len(members), order), 2 * order))
-        return members[Block.whole(len(members), order).subsets()]
+        whole = Block.whole(len(members), order)
+        self._require_memory((whole.size, order))
+        subsets = np.empty((whole.size, order), np.int64)
+        with self._runner() as runner:
+            runner.run(lambda block: members.take(block.subsets(), out=subsets[block.span]), whole, 2e-8 * order, order)
+        return subsets
 
     def values(self, measure: str, order: int, *, target: Any = None, given: Any = None) -> Array:
         """A measure on each row of `subsets(order)`."""
