@@ -36,8 +36,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NULL_COPIES = 5
-LONGER_BLOCKS = 8
-"""A block calls every model once, so it must be longer than usual to be worth that."""
+CALL_SECONDS, WIDER_BLOCKS = 1e-3, 8
+"""A block calls every model once. To be worth that it gives each this much work, and holds more values than usual."""
 DRAW_SECONDS = 3e-8
 
 
@@ -174,7 +174,7 @@ class PlannedCohort:
         setup = self.setup
         new_trial = partial(Trial, self.cohort.design, tested, setup.direction, self._count, self._n_copies, setup.seed)
         ranker, trial, rankings = Ranker(setup.top, setup.direction, self.details.rows), new_trial(), []
-        runner.expect(self._demand(wholes).seconds / LONGER_BLOCKS)
+        runner.expect(self._demand(wholes).seconds)
         job = _trial_job(list(map(self._pass, wholes)), self._panel, new_trial, ranker)
         for whole, (extremes, *ranked) in zip(wholes, runner.results(job), strict=True):
             np.maximum(trial.extremes, extremes, out=trial.extremes)
@@ -199,8 +199,9 @@ class PlannedCohort:
         return table.iloc[ranks].reset_index(drop=True), sample[..., ranks]
 
     def _pass(self, whole: Block) -> Pass:
-        seconds = self._demand([whole]).seconds / whole.size / LONGER_BLOCKS
-        return Pass(whole, seconds, (self._n_models + DRAWS_AT_ONCE) // LONGER_BLOCKS)
+        seconds = self._demand([whole]).seconds / whole.size
+        width, fewest = (self._n_models + DRAWS_AT_ONCE) // WIDER_BLOCKS, int(self._n_models * CALL_SECONDS / seconds)
+        return Pass(whole, seconds, width, max(1, fewest))
 
     def _sided(self, whole: Block, ranking: Ranking) -> Ranking:
         if ranking.left_out == whole.size:

@@ -32,6 +32,8 @@ class Pass(NamedTuple):
     """Roughly what one subset takes."""
     width: int = 1
     """How many values one subset holds."""
+    fewest: int = 1
+    """The subsets that a block needs to be worth starting."""
 
 
 class Job(NamedTuple):

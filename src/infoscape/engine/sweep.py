@@ -161,7 +161,7 @@ class Sweep:
         if runner.is_watched:
             runner.expect(self.demand().seconds)
         evaluators = self.evaluators(runner)
-        return (Stage(whole, next(evaluators), seconds, width, runner) for whole, seconds, width in self.passes)
+        return (Stage(whole, next(evaluators), seconds, width, runner) for whole, seconds, width, _ in self.passes)
 
     def evaluators(self, runner: Runner, name: str | None = None) -> Iterator[Evaluate]:
         """Each order's lower tables are filled when it is reached. With a `name`, a store keeps the long ones."""
