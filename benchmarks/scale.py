@@ -61,6 +61,7 @@ def run_here(name):
     start = time.perf_counter()
     job(table)
     seconds, megabytes = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start with it ignored
     sent = []
     timer = threading.Timer(
         seconds / 2, lambda: (sent.append(time.perf_counter()), os.kill(os.getpid(), signal.SIGINT))

@@ -27,7 +27,7 @@ import infoscape as isc
 from infoscape import InfoscapeError
 
 WARMING_SIZE = 300, 10
-REPEAT_SECONDS = 0.04
+ROUND_SECONDS = 0.02
 BASELINE_PATIENCE = 3
 """A baseline is stopped once it has taken this many times as long as infoscape."""
 GROWTH_SLACK = 2
@@ -50,15 +50,17 @@ def megabytes(field):
     return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
-def best_timing(action, table, clock):
+def best_timings(action, table, clock):
+    """The best so far, after each of two rounds. Memory that is new to the machine can slow the first."""
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     before, times = megabytes("VmRSS"), []
-    while sum(times) < REPEAT_SECONDS or (len(times) < 2 and times[0] < 5 * REPEAT_SECONDS):
-        start = clock()
-        result = action(table)
-        times.append(clock() - start)
-        share, result = result if isinstance(result, Share) else 1, None
-    return Timing(min(times) / share, megabytes("VmHWM") - before)
+    for _ in range(2):
+        end = clock() + ROUND_SECONDS
+        while (start := clock()) < end:
+            result = action(table)
+            times.append(clock() - start)
+            share, result = result if isinstance(result, Share) else 1, None
+        yield Timing(min(times) / share, megabytes("VmHWM") - before)
 
 
 def timed(action, table, limit, on_cpu):
@@ -66,7 +68,8 @@ def timed(action, table, limit, on_cpu):
     receiver, sender = multiprocessing.Pipe(duplex=False)
     if not (child := os.fork()):
         try:
-            sender.send(best_timing(action, table, time.process_time if on_cpu else time.perf_counter))
+            for timing in best_timings(action, table, time.process_time if on_cpu else time.perf_counter):
+                sender.send(timing)
         except Exception as error:
             cause = "refused" if isinstance(error, InfoscapeError) else f"FAILED with {type(error).__name__}"
             sender.send(Timing(math.nan, failure=f"{cause}: {str(error).strip()[:60]}"))
@@ -74,13 +77,14 @@ def timed(action, table, limit, on_cpu):
             os._exit(0)
     sender.close()
     process, start = psutil.Process(child), time.perf_counter()
+    timing = None
     try:
-        while not receiver.poll(0.05):
-            if (sum(process.cpu_times()[:2]) if on_cpu else time.perf_counter() - start) > limit:
-                return Timing(limit, failure="STOPPED")
-        return receiver.recv()
+        while (sum(process.cpu_times()[:2]) if on_cpu else time.perf_counter() - start) < limit:
+            if receiver.poll(0.05):
+                timing = receiver.recv()
+        return timing or Timing(limit, failure="STOPPED")
     except EOFError:
-        return Timing(math.nan, failure="CRASHED")
+        return timing or Timing(math.nan, failure="CRASHED")
     finally:
         process.kill()
         os.waitpid(child, 0)

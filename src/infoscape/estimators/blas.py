@@ -5,7 +5,9 @@ from contextlib import AbstractContextManager, ContextDecorator, ExitStack, null
 from functools import cache
 from typing import Any
 
-WAKING_PRODUCT, LARGE_PRODUCT = 2**16, 2**32
+WAKING_COLUMNS, WAKING_PRODUCT = 16, 2**18
+"""OpenBLAS keeps a smaller product on one thread by itself."""
+LARGE_PRODUCT = 2**32
 
 
 @cache
@@ -37,6 +39,7 @@ class _SerialBlas(ContextDecorator):
 serial_blas = _SerialBlas()
 
 
-def blas_for(multiplications: int) -> AbstractContextManager[None]:
+def blas_for(n_columns: int, n_rows: int) -> AbstractContextManager[None]:
     """Once woken, BLAS's threads spin against ours for a tenth of a second. Only a large product is worth that."""
-    return serial_blas if WAKING_PRODUCT < multiplications < LARGE_PRODUCT else nullcontext()
+    would_wake = n_columns >= WAKING_COLUMNS and WAKING_PRODUCT < n_columns**2 * n_rows < LARGE_PRODUCT
+    return serial_blas if would_wake else nullcontext()

@@ -38,7 +38,7 @@ class Mixture:
             self._rows = np.split(np.argsort(strata, kind="stable"), np.cumsum(np.bincount(strata)[counts > 0])[:-1])
         varies = (scores.values != scores.values[:, :1]).any(axis=1)
         offsets, penalties = scores.offsets + UNIT_NORMAL_BITS, -SINGULAR_BITS * varies
-        with blas_for(scores.values.size * len(offsets)):
+        with blas_for(*scores.values.shape):
             products = [deviations @ deviations.T for deviations in self._deviations(weighted=True)]
         self.parts = [
             Moments(
@@ -106,7 +106,7 @@ def _given_the_others(moments: Moments, columns: Array) -> Array | None:
     covariance = moments.covariance[np.ix_(varying, varying)]
     scales = np.sqrt(covariance.diagonal())
     try:
-        with blas_for(len(varying) ** 3):
+        with blas_for(*covariance.shape):
             inflation = np.linalg.inv(covariance / scales / scales[:, None]).diagonal()
     except np.linalg.LinAlgError:
         return None
