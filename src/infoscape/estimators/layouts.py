@@ -4,6 +4,7 @@ All give `Sums`. The costs are in nanoseconds a subset; they choose a kernel and
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +61,16 @@ class PlainLayout:
         self.counted = counted
 
     def cost(self, block: Block, n_terms: int) -> float:
-        return 50 + len(self.counted.given.codes) * (n_terms + 1) * (1 + 0.15 * block.order)
+        n_rows = len(self.counted.given.codes)
+        is_dense = block.chosen is None and 2 * self._most_cells(block.order) <= n_rows
+        return 50 + n_rows * (n_terms + 1) * (1 + 0.15 * block.order) * (0.55 if is_dense else 1)
+
+    def _most_cells(self, order: int) -> int:
+        return int(self._most_levels**order) * self.counted.target.levels * self.counted.given.levels
+
+    @cached_property
+    def _most_levels(self) -> int:
+        return max(member.levels for member in self.counted.members)
 
     def sums(self, block: Block, masks: Array) -> Sums:
         members, target, given, weights, terms = self.counted
