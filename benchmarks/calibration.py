@@ -47,6 +47,17 @@ def common_cause(rng):
     return np.hstack([effects, cause]), {"given": 5}
 
 
+def numbered_sites(rng):
+    """Too many numbers to pass for labels."""
+    site = rng.integers(0, 40, (2000, 1))
+    return np.hstack([rng.normal(size=40)[site] + rng.normal(size=(2000, 3)), site]), {"given": 3}
+
+
+def sum_score(rng):
+    items = rng.integers(1, 6, (2000, 3))
+    return with_target(items, items.sum(axis=1))
+
+
 def missing_cells(rng):
     members, target = genotypes(rng, 600, 6).astype(float), rng.integers(0, 2, 600)
     members[rng.random(members.shape) < np.linspace(0, 0.3, 6) * (1 + target[:, None])] = np.nan
@@ -88,6 +99,7 @@ NULL_DESIGNS = {
     "20 band-passed series": lambda rng: (band_passed(rng, 200, 20), {}),
     "two populations, given": two_populations,
     "a continuous common cause, given": common_cause,
+    "40 numbered sites, given": numbered_sites,
     "missing cells": missing_cells,
 }
 ADDITIVE_DESIGNS = {
@@ -97,6 +109,7 @@ ADDITIVE_DESIGNS = {
     "a trait whose spread follows a column": uneven_spread,
     "a curved trait, and a correlate of its cause": partial(beside_a_correlate, is_risk=False),
     "a curved risk, and a correlate of its cause": partial(beside_a_correlate, is_risk=True),
+    "a sum of three Likert items": sum_score,
 }
 
 

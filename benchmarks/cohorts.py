@@ -50,6 +50,12 @@ def group_effect(rng):
     return isc.scan(tables, "total_correlation", 3, **options).table["p_familywise"].min()
 
 
+def diaries(rng, memory, planted=0.0):
+    tables = [subject(rng, n, 0, planted, memory, n_columns=4) for n in rng.integers(12, 30, 300)]
+    options = {"permutations": PERMUTATIONS, "random_state": rng.integers(2**31)}
+    return isc.scan(tables, "mutual_information", 2, **options).table["p_familywise"].min()
+
+
 def reverse_transfer(rng):
     x = subject(rng, 300, shared=0)[:, 0]
     y = lfilter([1], [1, -MEMORY], 0.5 * np.append(0, x[:-1]) + rng.normal(size=300))
@@ -80,6 +86,9 @@ DESIGNS = {
     "contrast, planted twice as strongly, bins": partial(contrast, planted=2.0, estimator=BINS),
     "slope on the rows, one process": slope_on_length,
     "group effect, independent columns": group_effect,
+    "300 diaries, autocorrelation 0.3": partial(diaries, memory=0.3),
+    "300 diaries, autocorrelation 0.8": partial(diaries, memory=0.8),
+    "300 diaries, autocorrelation 0.8, planted": partial(diaries, memory=0.8, planted=0.3),
     "transfer against the coupling": reverse_transfer,
     "transfer matrix, no coupling": transfer_matrix,
 }

@@ -196,3 +196,22 @@ def test_what_is_no_cohort_is_told_how_to_become_one():
     for options in ({}, {"groups": [0, 1] * 3}):
         with pytest.raises(isc.InfoscapeError, match=r"pass list\(array\)"):
             isc.scan(np.zeros((6, 30, 4)), "o_information", 3, **options)
+
+
+@pytest.mark.filterwarnings("ignore:.*Copula is used")
+@pytest.mark.parametrize(
+    ("n_subjects", "rows", "memory", "null"),
+    [(200, 20, 0, "shuffles"), (200, 20, 0.3, "reversals"), (60, 20, 0.8, "reversals"), (10, 200, 0.8, "circular")],
+)
+def test_the_null_follows_the_memory_of_all_subjects(rng, n_subjects, rows, memory, null):
+    tables = [subject(rng, rows, 0, memory=memory, n_columns=3) for _ in range(n_subjects)]
+    hits = isc.scan(tables, "mutual_information", 2)
+    assert hits.null.startswith(null)
+    assert hits.table["p_familywise"].min() > 0.05
+
+
+@pytest.mark.filterwarnings("ignore:.*Copula is used")
+def test_subjects_whose_trials_are_sorted_by_the_target_are_shuffled(rng):
+    target = np.repeat([0, 1], 20)
+    tables = [np.column_stack([rng.normal(size=(40, 3)) + 1.5 * target[:, None], target]) for _ in range(100)]
+    assert isc.scan(tables, "mutual_information", 1, target=3).null.startswith("shuffles")

@@ -144,3 +144,15 @@ def test_thousands_of_levels_and_keys_past_64_bits(rng):
     for subset in ([0], [1, 5], list(range(7))):
         assert land.value("entropy", subset) == pytest.approx(oracle.counted_entropy(table, subset), abs=1e-10)
     assert isc.entropy(table, categorical=True, estimator="binned") == land.value("entropy", range(7))
+
+
+@pytest.mark.parametrize("estimator", [isc.Binned(), isc.Gaussian()])
+def test_the_entropies_of_a_run_with_gaps_and_labels_are_those_of_its_subsets(rng, estimator):
+    """A dry run asks for them, and the kernels that share work take neither."""
+    table = np.where(rng.random((2000, 12)) < 0.02, np.nan, rng.binomial(2, np.linspace(0.01, 0.5, 12), (2000, 12)))
+    raw = [column._replace(categorical=j < 2) for j, column in enumerate(raw_columns(table))]
+    model = estimator.model(Dataset.from_raw(raw), Roles(tuple(range(12))))
+    for whole in (Block.whole(12, 1), Block.whole(12, 2)):
+        listed = model.entropies(Block.of(12, whole.subsets()))
+        np.testing.assert_array_equal(model.entropies(whole).values, listed.values)
+        assert listed.rows.max() < 2000

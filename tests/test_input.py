@@ -1,5 +1,7 @@
 """Tables of every make, kinds, counts, gaps and bins."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,6 +12,7 @@ from tables import XOR, coded
 import infoscape as isc
 from infoscape.api.preparation import Table
 from infoscape.data.codes import encode
+from infoscape.data.gaps import mean_complete_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:(Left out|Dropped)")
 
@@ -189,3 +192,16 @@ def test_some_rows_of_a_column_keep_their_values_and_only_their_levels(rng, n_ta
     column = Table.of(values, None, None).dataset.columns[0].take(rows)
     np.testing.assert_array_equal(np.append(column.levels, np.nan)[column.codes], values[rows])
     assert column.levels.tolist() == sorted(set(values[rows][~np.isnan(values[rows])]))
+
+
+@pytest.mark.parametrize("order", [1, 2, 3, 5])
+def test_the_mean_of_the_complete_rows_is_that_over_all_subsets(rng, order):
+    table = np.where(rng.random((80, 5)) < [0, 0.1, 0.5, 0.3, 0.8], np.nan, 1.0)
+    counts = [np.isfinite(table[:, subset]).all(axis=1).sum() for subset in combinations(range(5), order)]
+    assert mean_complete_rows(Table.of(table, None, None).dataset, range(5), order) == pytest.approx(np.mean(counts))
+
+
+def test_bins_follow_the_rows_that_gaps_leave_to_a_subset(rng):
+    table = np.where(rng.random((2000, 6)) < 0.3, np.nan, rng.normal(size=(2000, 6)))
+    hits = isc.scan(table, "o_information", 3)
+    assert (hits.estimator.bins, hits.n_unsupported) == (5, 0)

@@ -271,3 +271,22 @@ def test_columns_that_jump_at_different_rows_are_still_series():
     rng = np.random.default_rng(0)
     steps = 4 * (np.arange(300)[:, None] > [140, 150]) + rng.normal(size=(300, 2))
     assert isc.landscape(steps, 2).null.startswith("circular shifts")
+
+
+def test_a_table_sorted_by_a_predictor_is_shuffled(rng):
+    age = np.sort(rng.integers(18, 90, 1000))
+    table = {"age": age, "noise": rng.normal(size=1000), "y": rng.random(1000) < special.expit((age - 54) / 12)}
+    hits = isc.scan(table, "mutual_information", 1, target="y", permutations=99)
+    assert (hits.null, hits.table["p_familywise"][0]) == ("shuffles of the target", 0.01)
+
+
+def test_a_clock_does_not_hide_the_memory_of_other_series(rng):
+    table = np.column_stack([np.arange(500) * 0.72, calibration.autoregression(rng, 500, 3)])
+    assert "shifts" in isc.scan(table, "mutual_information", 1, target=3, permutations=9).null
+
+
+def test_reversals_keep_the_ends_of_a_series_at_its_ends(rng):
+    series = calibration.autoregression(rng, 60, 2)
+    copies = [copy[:, 0] for copy in null_copies(series, Roles((0, 1)), "reversal", 20)]
+    assert all(sorted(copy) == sorted(series[:, 0]) for copy in copies)
+    assert {(copy[0], copy[-1]) for copy in copies} == {tuple(series[[0, -1], 0]), tuple(series[[-1, 0], 0])}

@@ -110,7 +110,7 @@ class PlannedCohort:
         model.needs_offsets = self.reference.needs_offsets
         if not self._n_copies:
             return [model]
-        name = "shift" if self.setup.null == "auto" and self.cohort.is_serial else self.setup.null
+        name = self.cohort.serial_null if self.setup.null == "auto" and self.cohort.is_serial else self.setup.null
         null = Null(question.rows_of(dataset), question.roles, name)
         self._nulls.append(null)
         return [model, *(estimator.remodel(model, null.draw(dataset, rng)) for _ in range(self._n_copies))]

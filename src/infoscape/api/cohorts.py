@@ -8,7 +8,8 @@ import numpy as np
 
 from infoscape.api.preparation import Question, Table, table_question
 from infoscape.cohorts.designs import Contrast, Design, GroupEffect, Slope
-from infoscape.cohorts.subjects import Subjects, holds_tables, memory, uselessness
+from infoscape.cohorts.memory import Memory
+from infoscape.cohorts.subjects import Subjects, holds_tables, uselessness
 from infoscape.data.columns import Array
 from infoscape.data.dataset import Dataset, Roles
 from infoscape.data.gaps import FEWEST_ROWS_LEFT
@@ -77,7 +78,10 @@ class Cohort:
         dataset, roles = replace(pooled.dataset, origin=None), pooled.roles
         kept = slice(None) if pooled.dataset.origin is None else pooled.dataset.origin
         used = self._rows_of_subjects(self._codes[kept])
-        self.is_serial, self.lengths = self._are_serial(dataset, roles, used), [len(rows) for rows in used]
+        memory = Memory(dataset.select(roles.members + roles.target).columns, used)
+        self.is_serial = memory.is_shared() or self._are_serial(dataset, roles, used)
+        self.serial_null = "reversal" if not self.compares and memory.is_upset_by_shifts() else "shift"
+        self.lengths = [len(rows) for rows in used]
         shortest = int(np.argmin(self.lengths))
         if self.compares:
             used = self._cut(used, np.random.default_rng(seed))
@@ -113,12 +117,12 @@ class Cohort:
     def _allow_for_nuisances(self, dataset: Dataset, roles: Roles, subjects: Sequence[Array]) -> list[str]:
         """Memory and gaps change an estimate's spread as fewer rows do. Returns the note on what was done."""
         columns = dataset.select(roles.members + roles.target).columns
-        nuisances: dict[str, list[float]] = {}
+        nuisances: dict[str, Any] = {}
         if dataset.has_gaps(roles.members):
             gaps = sum((column.codes < 0 for column in columns), np.zeros(len(dataset)))
             nuisances["share of gaps"] = [float(gaps[rows].mean()) for rows in subjects]
         if self.is_serial:
-            nuisances["autocorrelation"] = [memory(columns, rows) for rows in subjects]
+            nuisances["autocorrelation"] = Memory(columns, subjects).of_subjects
         if not (found := [name for name, values in nuisances.items() if self.design.is_followed_by(np.array(values))]):
             return []
         self.design = replace(self.design, resamples=True)

@@ -49,7 +49,7 @@ def significance(
     permutations
         How many null copies of the data to draw. The least p-value is 1 / (permutations + 1).
     null
-        "shuffle", "target", "strata", "neighbours", "shift" or "blocks". "auto" picks a valid one.
+        "shuffle", "target", "strata", "neighbours", "shift", "blocks" or "reversal". "auto" picks a valid one.
     direction
         Which values count as extreme: "highest", "lowest" or "both". "auto" is "highest" for a measure of
         dependence that cannot be negative, and otherwise "both".

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Format = Literal["table", "csv", "json"]
 Direction = Literal["highest", "lowest", "both"]
-Null = Literal["auto", "shuffle", "target", "strata", "neighbours", "shift", "blocks"]
+Null = Literal["auto", "shuffle", "target", "strata", "neighbours", "shift", "blocks", "reversal"]
 Columns = Annotated[list[str] | None, Parameter(negative=())]
 Flag = Annotated[bool, Parameter(negative=())]
 File = Annotated[

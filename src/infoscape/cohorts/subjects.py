@@ -8,7 +8,6 @@ import numpy as np
 from infoscape.data.columns import MISSING, Array, Column, make_column
 from infoscape.data.dataset import Names
 from infoscape.data.lags import subject_codes
-from infoscape.data.serial import MOST_ROWS_JUDGED
 from infoscape.data.summaries import Covariance
 from infoscape.data.tables import RawColumn, raw_columns
 from infoscape.errors import InfoscapeError, listing
@@ -141,15 +140,6 @@ def uselessness(column: Column, rows_of: Mapping[Hashable, Array]) -> str | None
     if column.is_ordered and all(_is_clock(column.levels[codes]) for codes in parts.values()):
         return "a count of each subject's rows"
     return None
-
-
-def memory(columns: Sequence[Column], rows: Array) -> float:
-    """The mean lag-1 correlation of the columns' ranks in these rows."""
-    codes = np.array([column.codes[rows[:MOST_ROWS_JUDGED]] for column in columns], float)
-    is_present = codes != MISSING
-    codes -= (codes * is_present).sum(axis=1, keepdims=True) / is_present.sum(axis=1, keepdims=True).clip(1)
-    codes *= is_present
-    return float(np.mean(np.vecdot(codes[:, 1:], codes[:, :-1]) / np.vecdot(codes, codes).clip(np.finfo(float).tiny)))
 
 
 def _is_clock(values: Array) -> bool:

@@ -48,6 +48,17 @@ def _without_empty_rows(dataset: Dataset, members: Sequence[int]) -> Dataset:
     return dataset.take(is_used)
 
 
+def mean_complete_rows(dataset: Dataset, members: Sequence[int], order: int) -> float:
+    """Over all subsets of this order."""
+    if not (gappy := [dataset.columns[j] for j in members if dataset.columns[j].n_missing]):
+        return dataset.n_rows
+    n_gaps = np.zeros(len(dataset), np.int32)
+    for column in gappy:
+        n_gaps += column.codes < 0
+    rows, left = np.bincount(n_gaps, dataset.weights), len(members) - np.arange(min(order, len(members)))
+    return float(rows @ np.prod(np.maximum(0, 1 - np.arange(len(rows))[:, None] / left), axis=1))
+
+
 def with_missing_as_level(dataset: Dataset) -> Dataset:
     return dataset.with_columns(column.with_missing_as_level() for column in dataset.columns)
 

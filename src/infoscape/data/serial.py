@@ -32,9 +32,11 @@ def unshuffleable(dataset: Dataset, roles: Roles, strata: Array) -> list[int]:
     """
     if roles.target and not _autocorrelated(dataset, roles.target, strata, []):
         return []
-    keys = roles.target or [j for j in roles.members if _is_sorted(dataset.columns[j])][:1]
+    keys = roles.target or [j for j in roles.members if is_sorted(dataset.columns[j])][:1]
     classes = _within(dataset.select(keys).columns, strata)
     found = _autocorrelated(dataset, [j for j in roles.members if j not in keys], classes, keys)
+    if roles.target and (predictor := _sorting_predictor(dataset, roles, strata, found)) is not None:
+        found.remove(predictor)
     if len(found) > 1 and (runs := _hidden_classes(dataset, found[:MOST_COLUMNS_CUT], classes, keys)) is not None:
         found = _autocorrelated(dataset, found, runs, keys)
     return found if len(found) + bool(keys) > 1 else []
@@ -54,6 +56,15 @@ def memory_spans(dataset: Dataset, members: tuple[int, ...]) -> Array:
     return (
         np.array([_span(dataset.columns[j]) if j in drifting else 1 for j in members]) if series & drifting else spans
     )
+
+
+def _sorting_predictor(dataset: Dataset, roles: Roles, strata: Array, drifting: Sequence[int]) -> int | None:
+    """The member that the table is sorted by, if that is all the memory that the target has."""
+    key = next((j for j in (*roles.target, *drifting) if is_sorted(dataset.columns[j])), None)
+    if key is None or key in roles.target:
+        return None
+    classes = _within([dataset.columns[key]], strata)
+    return None if _autocorrelated(dataset, roles.target, classes, [key], EAGER_LEVEL) else key
 
 
 def _hidden_classes(dataset: Dataset, positions: Sequence[int], classes: Array, keys: Sequence[int]) -> Array | None:
@@ -104,11 +115,13 @@ def _span(column: Column) -> float:
     return float(2 * np.sum((covariances / covariances[0]) ** 2) - 1)
 
 
-def _is_sorted(column: Column) -> bool:
+def is_sorted(column: Column) -> bool:
     """Whether it only rises or only falls, or holds each of its classes in one run."""
-    steps = np.diff(column.codes.astype(np.int64))
+    if 2 * column.n_missing > len(column.codes):
+        return False
+    steps = np.diff(column.codes[column.codes != MISSING].astype(np.int64))
     is_grouped = len(column.levels) == 1 + np.count_nonzero(steps) < len(steps) / 2
-    return len(column.levels) > 1 and bool(is_grouped or steps.min() >= 0 or steps.max() <= 0)
+    return len(column.levels) > 1 and bool(is_grouped or steps.min(initial=0) >= 0 or steps.max(initial=0) <= 0)
 
 
 def _within(columns: Sequence[Column], strata: Array) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 from infoscape.data.binning import STRATEGIES, bin_dataset
 from infoscape.data.columns import MOST_DISCRETE_LEVELS
 from infoscape.data.dataset import Dataset, Roles
+from infoscape.data.gaps import mean_complete_rows
 from infoscape.errors import InfoscapeError, check_choice, whole_number
 from infoscape.estimators.base import Estimator, Model
 from infoscape.estimators.counting import CountModel, EscortModel
@@ -147,7 +148,7 @@ def finest_bins(dataset: Dataset) -> int:
 
 def supported_bins(dataset: Dataset, roles: Roles, order: int) -> float:
     """How many bins leave enough rows in a cell of `order` members, the target and the condition."""
-    cells, free = dataset.n_rows / ROWS_PER_CELL, order
+    cells, free = mean_complete_rows(dataset, roles.members, order) / ROWS_PER_CELL, order
     fixed = sorted((dataset.columns[j] for j in roles.fixed), key=lambda c: (c.is_ordered, len(c.levels)))
     for index, column in enumerate(fixed):
         # Labels, and columns with fewer levels than their share, leave the rest to the others.

@@ -82,7 +82,8 @@ class CountModel(Model):
     def _cheapest(self, block: Block, n_terms: int | None) -> tuple[float, Layout]:
         layouts: list[Layout] = [self._plain]
         if block.chosen is None:
-            layouts += [self._planes, self._partitions] if n_terms is None else [self._planes]
+            has_postings = n_terms is None and self.shares_entropies  # they cannot hold gaps
+            layouts += [self._planes, self._partitions] if has_postings else [self._planes]
         n_terms = n_terms or 1 + bool(self.roles.target)
         return min(((layout.cost(block, n_terms), layout) for layout in layouts), key=lambda pair: pair[0])
 
@@ -96,6 +97,8 @@ class CountModel(Model):
         return masks
 
     def entropies(self, block: Block) -> Estimates:
+        if not self.shares_entropies:
+            return super().entropies(block)
         sums, alone, _ = self._cheapest(block, None)[1].sums(block, self.entropy_masks(block.order))
         n_rows, values = self.dataset.n_rows, np.empty(sums.shape)
         for row, out in zip(sums[::-1], values, strict=True):

@@ -66,7 +66,8 @@ class GaussianModel(Model):
         return with_infinities(values)
 
     def entropies(self, block: Block) -> Estimates:
-        return self.entropies_by(_of_part, block) if block.chosen is None else super().entropies(block)
+        is_run = block.chosen is None and self.shares_entropies
+        return self.entropies_by(_of_part, block) if is_run else super().entropies(block)
 
     def entropies_by(self, of_part: Callable[[Moments, int, Block], Array], block: Block) -> Estimates:
         """`of_part` gives one stratum's entropies, each subset joined by a number of the last columns."""

@@ -1,6 +1,7 @@
 """Whether a set shows more than its own subsets and main effects explain."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +24,8 @@ PROMISING = 0.2
 WELL_FILLED_ROWS = 20
 MOST_BINS = 5
 """Degrees of freedom multiply with the bins, so fewer find more."""
+MOST_CLASSES = 10
+"""A target with more numbers than this is taken for a score or a count."""
 
 
 def has_top_term(dataset: Dataset, roles: Roles, order: int) -> bool:
@@ -35,6 +38,7 @@ class Irreducibility:
 
     def __init__(self, dataset: Dataset, roles: Roles, order: int, gaps_are_levels: bool) -> None:
         """`dataset` is unweighted and not yet binned."""
+        dataset = _with_score_as_number(dataset, roles.target)
         self._raw, self._roles, self._order = dataset, roles, order
         target = dataset.select(roles.target).columns
         self._is_additive = len(target) == 1 and target[0].kind == "continuous" and not target[0].n_missing
@@ -92,6 +96,14 @@ class Irreducibility:
             runner.run(look_again, Block.whole(len(promising), 1), 100 * self.seconds)
             chance, p_values = law(statistic, nominal, draws)
             return (statistic - chance) / (2 * math.log(2) * rows), np.where(nominal == 0, 1, p_values)
+
+
+def _with_score_as_number(dataset: Dataset, target: tuple[int, ...]) -> Dataset:
+    """The odds of each value of a sum are no product of its parts' effects, but its mean is their sum."""
+    column = dataset.columns[target[0]] if len(target) == 1 else None
+    if column is None or column.kind != "discrete" or len(column.levels) <= MOST_CLASSES:
+        return dataset
+    return dataset.with_columns(replace(own, kind="continuous") if own is column else own for own in dataset.columns)
 
 
 def _exchangeable_law(statistic: Array, nominal: Array, draws: Array) -> tuple[Array, Array]:

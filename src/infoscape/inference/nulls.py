@@ -20,7 +20,11 @@ from infoscape.estimators.base import MOST_ALONE
 from infoscape.estimators.layouts import Variable
 from infoscape.inference.reordering import Groups, Trend, neighbourhoods
 
-_SERIAL = {"shift": "circular shifts", "blocks": "circular shifts of shuffled blocks"}
+_SERIAL = {
+    "shift": "circular shifts",
+    "blocks": "circular shifts of shuffled blocks",
+    "reversal": "reversals of shuffled blocks",
+}
 NULLS = ("auto", "shuffle", "target", "strata", "neighbours", *_SERIAL)
 
 ROWS_PER_SHIFTED_PAIR = 40
@@ -101,9 +105,9 @@ class Null:
         return moves
 
     def _sources(self, name: str, first: int, groups: Groups, trend: Trend | None, rng: np.random.Generator) -> Array:
-        if name == "blocks":
+        if name in ("blocks", "reversal"):
             values = trend.residuals if trend else self._dataset.columns[first].codes[groups.rows]
-            sources = groups.shuffle_blocks(rng, values)
+            sources = groups.shuffle_blocks(rng, values)[groups.shift(rng) if name == "blocks" else groups.reverse(rng)]
         else:
             sources = groups.shift(rng) if name == "shift" else groups.shuffle(rng)
         return trend.keeping(sources) if trend else sources

@@ -27,6 +27,11 @@ class Groups:
         places = np.arange(len(self.rows)) - self.start
         return self.start + (places + rng.integers(self.sizes)[self.group]) % self.size
 
+    def reverse(self, rng: np.random.Generator) -> Array:
+        """Each group, or not, by the toss of a coin. The ends of a series stay its ends."""
+        places, is_reversed = np.arange(len(self.rows)), rng.random(len(self.sizes))[self.group] < 0.5
+        return np.where(is_reversed, 2 * self.start + self.size - 1 - places, places)
+
     def shuffle_blocks(self, rng: np.random.Generator, values: Array) -> Array:
         """Blocks begin where the series rises through its mean, so they join as smoothly as the original did."""
         pieces = []
@@ -35,7 +40,7 @@ class Groups:
             rises = np.flatnonzero(is_high[1:] > is_high[:-1]) + 1
             head, *blocks = np.split(places, np.sort(rng.permutation(rises)[:BLOCKS]))
             pieces += [head, *(blocks[index] for index in rng.permutation(max(0, len(blocks) - 1))), *blocks[-1:]]
-        return np.concatenate(pieces)[self.shift(rng)]
+        return np.concatenate(pieces)
 
 
 class Trend:
@@ -56,6 +61,15 @@ class Trend:
 
 
 def neighbourhoods(strata: Array, axes: Array) -> Array:
+    """Rows that are equal in the condition, where there are enough. The others are grouped with near ones."""
+    _, labels, sizes = np.unique(np.vstack([strata, axes]), axis=1, return_inverse=True, return_counts=True)
+    labels = labels.ravel()
+    if (is_rare := sizes[labels] < MOST_NEIGHBOURS // 2).any():
+        labels[is_rare] = len(sizes) + _halved(strata[is_rare], axes[:, is_rare])
+    return labels
+
+
+def _halved(strata: Array, axes: Array) -> Array:
     """Halve each stratum along one axis after another, until every part is a handful of rows."""
     labels, depth = np.unique(strata, return_inverse=True)[1], 0
     tie_breaks = np.random.default_rng(0).permutation(len(labels))  # so that a sorted table groups as any other
