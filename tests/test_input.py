@@ -196,9 +196,15 @@ def test_some_rows_of_a_column_keep_their_values_and_only_their_levels(rng, n_ta
 
 @pytest.mark.parametrize("order", [1, 2, 3, 5])
 def test_the_mean_of_the_complete_rows_is_that_over_all_subsets(rng, order):
-    table = np.where(rng.random((80, 5)) < [0, 0.1, 0.5, 0.3, 0.8], np.nan, 1.0)
+    table = np.where(rng.random((80, 5)) < [0, 0.1, 0.5, 0.3, 0.6], np.nan, 1.0)
     counts = [np.isfinite(table[:, subset]).all(axis=1).sum() for subset in combinations(range(5), order)]
     assert mean_complete_rows(Table.of(table, None, None).dataset, range(5), order) == pytest.approx(np.mean(counts))
+
+
+def test_nearly_empty_columns_do_not_coarsen_the_others(rng):
+    table = rng.normal(size=(1000, 20))
+    table[:, 3:][rng.random((1000, 17)) < 0.97] = np.nan
+    assert isc.scan(table, "mutual_information").estimator == isc.scan(table[:, :3], "mutual_information").estimator
 
 
 def test_bins_follow_the_rows_that_gaps_leave_to_a_subset(rng):

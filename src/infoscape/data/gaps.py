@@ -10,6 +10,7 @@ from infoscape.errors import InfoscapeError, check_choice, listing
 POLICIES = ("drop", "category", "raise")
 SCAN_POLICIES = ("available", *POLICIES)
 FEWEST_ROWS_LEFT = 10
+SPARSE_SHARE = 0.25
 
 
 def without_incomplete_rows(dataset: Dataset, roles: Roles, missing: str) -> tuple[Dataset, list[str]]:
@@ -49,13 +50,15 @@ def _without_empty_rows(dataset: Dataset, members: Sequence[int]) -> Dataset:
 
 
 def mean_complete_rows(dataset: Dataset, members: Sequence[int], order: int) -> float:
-    """Over all subsets of this order."""
-    if not (gappy := [dataset.columns[j] for j in members if dataset.columns[j].n_missing]):
+    """Over the subsets of this order, without the columns that are nearly empty beside the fullest."""
+    if not dataset.has_gaps(members):
         return dataset.n_rows
-    n_gaps = np.zeros(len(dataset), np.int32)
-    for column in gappy:
+    columns, n_gaps = dataset.select(members).columns, np.zeros(len(dataset), np.int32)
+    fewest = SPARSE_SHARE * (len(dataset) - min(column.n_missing for column in columns))
+    filled = [column for column in columns if len(dataset) - column.n_missing >= fewest]
+    for column in filled:
         n_gaps += column.codes < 0
-    rows, left = np.bincount(n_gaps, dataset.weights), len(members) - np.arange(min(order, len(members)))
+    rows, left = np.bincount(n_gaps, dataset.weights), len(filled) - np.arange(min(order, len(filled)))
     return float(rows @ np.prod(np.maximum(0, 1 - np.arange(len(rows))[:, None] / left), axis=1))
 
 
