@@ -27,7 +27,7 @@ import infoscape as isc
 from infoscape import InfoscapeError
 
 WARMING_SIZE = 300, 10
-ROUND_SECONDS = 0.02
+ROUNDS, ROUND_SECONDS = 2, 0.02
 BASELINE_PATIENCE = 3
 """A baseline is stopped once it has taken this many times as long as infoscape."""
 GROWTH_SLACK = 2
@@ -51,10 +51,10 @@ def megabytes(field):
 
 
 def best_timings(action, table, clock):
-    """The best so far, after each of two rounds. Memory that is new to the machine can slow the first."""
+    """The best so far, after each round. Memory that is new to the machine can slow the first."""
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     before, times = megabytes("VmRSS"), []
-    for _ in range(2):
+    for _ in range(ROUNDS):
         end = clock() + ROUND_SECONDS
         while (start := clock()) < end:
             result = action(table)
@@ -77,14 +77,16 @@ def timed(action, table, limit, on_cpu):
             os._exit(0)
     sender.close()
     process, start = psutil.Process(child), time.perf_counter()
-    timing = None
+    timings = []
     try:
         while (sum(process.cpu_times()[:2]) if on_cpu else time.perf_counter() - start) < limit:
             if receiver.poll(0.05):
-                timing = receiver.recv()
-        return timing or Timing(limit, failure="STOPPED")
+                timings.append(receiver.recv())
+                if len(timings) == ROUNDS or timings[-1].failure:
+                    break
+        return timings[-1] if timings else Timing(limit, failure="STOPPED")
     except EOFError:
-        return timing or Timing(math.nan, failure="CRASHED")
+        return Timing(math.nan, failure="CRASHED")
     finally:
         process.kill()
         os.waitpid(child, 0)

@@ -117,13 +117,13 @@ class Cohort:
     def _allow_for_nuisances(self, dataset: Dataset, roles: Roles, subjects: Sequence[Array]) -> list[str]:
         """Memory and gaps change an estimate's spread as fewer rows do. Returns the note on what was done."""
         columns = dataset.select(roles.members + roles.target).columns
-        nuisances: dict[str, Any] = {}
+        nuisances: dict[str, Array] = {}
         if dataset.has_gaps(roles.members):
             gaps = sum((column.codes < 0 for column in columns), np.zeros(len(dataset)))
-            nuisances["share of gaps"] = [float(gaps[rows].mean()) for rows in subjects]
+            nuisances["share of gaps"] = np.array([gaps[rows].mean() for rows in subjects])
         if self.is_serial:
             nuisances["autocorrelation"] = Memory(columns, subjects).of_subjects
-        if not (found := [name for name, values in nuisances.items() if self.design.is_followed_by(np.array(values))]):
+        if not (found := [name for name, values in nuisances.items() if self.design.is_followed_by(values)]):
             return []
         self.design = replace(self.design, resamples=True)
         return [

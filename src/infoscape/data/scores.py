@@ -19,9 +19,9 @@ def normal_scores(counts: Array) -> Array:
     return _untied_scores(len(counts)) if (counts == 1).all() else _scores(counts)
 
 
-def row_scores(column: Column) -> Array:
-    """The normal score of each row. A gap gets 0, and so adds nothing to a sum of products."""
-    return np.append(normal_scores(column.counts()), 0)[column.codes]
+def row_scores(column: Column, n_rows: int | None = None) -> Array:
+    """The normal score of each row, or of the first `n_rows`. A gap gets 0, which adds nothing to a product."""
+    return np.append(normal_scores(column.counts()), 0)[column.codes[:n_rows]]
 
 
 @lru_cache(maxsize=4)

@@ -109,7 +109,7 @@ def _wanders(column: Column) -> bool:
 
 
 def _span(column: Column) -> float:
-    scores = row_scores(column)[:MOST_ROWS_JUDGED]
+    scores = row_scores(column, MOST_ROWS_JUDGED)
     power = np.abs(np.fft.rfft(scores - scores.mean(), 2 * len(scores))) ** 2
     covariances = np.fft.irfft(power)[: len(scores) // ROWS_PER_LAG]
     return float(2 * np.sum((covariances / covariances[0]) ** 2) - 1)
@@ -146,7 +146,7 @@ def _autocorrelated(
 
 def _residuals(column: Column, classes: Array, slopes: Sequence[Array]) -> Array:
     """Normal scores, less the mean of their class and their share of each slope. Gaps are 0."""
-    values, present = row_scores(column)[: len(classes)], column.codes[: len(classes)] != MISSING
+    values, present = row_scores(column, len(classes)), column.codes[: len(classes)] != MISSING
     values -= (np.bincount(classes, values) / np.maximum(1, np.bincount(classes, present)))[classes]
     for slope in slopes:
         values -= slope * (values * present @ slope) / (slope * present @ slope or 1)

@@ -110,9 +110,8 @@ class Runner:
         if self.on_gpu and of.whole.order > 1:  # single columns are few, and null copies run one by one
             most = MOST_GPU_BLOCK_VALUES * 2 // max(2, of.width)
             return max(1, min(most, int(GPU_CORES * BLOCK_SECONDS / of.seconds)))
-        largest = max(
-            1, min(MOST_BLOCK_VALUES * 2 // max(2, of.width), max(of.fewest, int(BLOCK_SECONDS / of.seconds)))
-        )
+        by_time = max(of.fewest, int(BLOCK_SECONDS / of.seconds))
+        largest = max(1, min(MOST_BLOCK_VALUES * 2 // max(2, of.width), by_time))
         most_shares = min(of.whole.size * of.seconds / (2 * SHORTEST_SHARED_SECONDS), 2 * of.whole.size / of.fewest)
         shares = next((n for n in (16, 8, 4, 2) if n <= most_shares), 0)
         return -(-of.whole.size // (shares * -(-of.whole.size // (largest * shares)))) if shares else largest

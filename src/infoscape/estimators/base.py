@@ -51,7 +51,7 @@ class Model(ABC):
     """An estimator bound to a dataset. Every entropy that it gives is conditional on `roles.given`."""
 
     shares_entropies = False
-    """Whether `entropies` works, so that a subset's entropy serves all of its supersets."""
+    """Whether a subset's entropy serves all of its supersets."""
     counts_cells = False
     """Whether its estimates tell how many rows are alone in their cell."""
     needs_offsets = True

@@ -85,17 +85,18 @@ class Mixture:
 
 def masked_entropies(moments: Moments, subsets: Array, masks: Array) -> Array:
     """As `listed_entropies`. The faces of a wide subset share one inverse, unless it is nearly singular."""
-    width = masks.shape[1]
-    if width < FEWEST_FACES_BY_INVERSE or (is_face := masks.sum(axis=1) == width - 1).sum() < FEWEST_FACES_BY_INVERSE:
+    n_left_out = masks.shape[1] - masks.sum(axis=1)
+    is_face, is_smaller = n_left_out == 1, n_left_out > 1
+    if min(masks.shape[1], np.count_nonzero(is_face)) < FEWEST_FACES_BY_INVERSE:
         return listed_entropies(moments, subsets, masks)
-    entropies, faces = np.empty((len(masks), len(subsets))), masks[is_face]
-    entropies[~is_face] = listed_entropies(moments, subsets, masks[~is_face])
+    (wholes,), faces = listed_entropies(moments, subsets, np.ones_like(masks[:1])), masks[is_face]
+    entropies = np.tile(wholes, (len(masks), 1))
+    entropies[is_smaller] = listed_entropies(moments, subsets, masks[is_smaller])
     for index, columns in enumerate(subsets):
         if (own := _given_the_others(moments, columns)) is None:
             entropies[is_face, index] = listed_entropies(moments, columns[None], faces)[:, 0]
         else:
-            whole = listed_entropies(moments, columns[None], np.ones((1, width), bool)).item()
-            entropies[is_face, index] = whole - own[faces.argmin(axis=1)]
+            entropies[is_face, index] -= own[faces.argmin(axis=1)]
     return entropies
 
 

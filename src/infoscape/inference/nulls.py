@@ -138,7 +138,9 @@ class Null:
     def _plans(self) -> list[tuple[Groups, Trend | None]]:
         dataset, plans = self._dataset, []
         axes = np.array([row_scores(dataset.columns[j]) for j in self._axes]).reshape(-1, len(dataset))
-        near = neighbourhoods(self._strata, axes) if self._axes and not self.is_serial else self._strata
+        near = self._strata
+        if self._axes and not self.is_serial:
+            near = neighbourhoods(strata_of(dataset, self._classes + self._axes), self._strata, axes)
         complete = Groups(near, np.ones(len(dataset), bool))
         for (first, *others), _ in self._movers:
             column, groups, trend = dataset.columns[first], complete, None

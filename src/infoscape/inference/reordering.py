@@ -60,10 +60,9 @@ class Trend:
         return order
 
 
-def neighbourhoods(strata: Array, axes: Array) -> Array:
-    """Rows that are equal in the condition, where there are enough. The others are grouped with near ones."""
-    _, labels, sizes = np.unique(np.vstack([strata, axes]), axis=1, return_inverse=True, return_counts=True)
-    labels = labels.ravel()
+def neighbourhoods(equal: Array, strata: Array, axes: Array) -> Array:
+    """The rows that are `equal` in the whole condition, where there are enough. Others join near ones."""
+    labels, sizes = equal.astype(np.int64), np.bincount(equal)
     if (is_rare := sizes[labels] < MOST_NEIGHBOURS // 2).any():
         labels[is_rare] = len(sizes) + _halved(strata[is_rare], axes[:, is_rare])
     return labels
